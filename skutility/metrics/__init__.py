@@ -1,0 +1,45 @@
+"""Metrics, curves and scorers. None of them fits a relevance on ``y_true``."""
+
+from skutility.metrics._errors import (
+    relevance_weighted_mae,
+    relevance_weighted_rmse,
+    ser_curve,
+    sera,
+)
+from skutility.metrics._events import utility_fbeta, utility_precision, utility_recall
+from skutility.metrics._ranking import (
+    utility_pr_auc,
+    utility_pr_curve,
+    utility_roc_auc,
+    utility_roc_curve,
+)
+from skutility.metrics._scorer import make_utility_scorer
+from skutility.metrics._totals import (
+    mean_utility,
+    normalized_utility,
+    total_benefit,
+    total_cost,
+    total_utility,
+    utility_ratio,
+)
+
+__all__ = [
+    "make_utility_scorer",
+    "mean_utility",
+    "normalized_utility",
+    "relevance_weighted_mae",
+    "relevance_weighted_rmse",
+    "ser_curve",
+    "sera",
+    "total_benefit",
+    "total_cost",
+    "total_utility",
+    "utility_fbeta",
+    "utility_pr_auc",
+    "utility_pr_curve",
+    "utility_precision",
+    "utility_ratio",
+    "utility_recall",
+    "utility_roc_auc",
+    "utility_roc_curve",
+]

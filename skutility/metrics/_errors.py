@@ -1,0 +1,177 @@
+"""Ordinary errors, weighted by the relevance of the true value."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skutility._validation import Cases, Floats
+from skutility.relevance._curve import Curve
+from skutility.utility._base import relevance_curve
+
+
+def _error_and_relevance(cases: Cases, curve: Curve, power: int) -> list[float]:
+    """Return Σ φ(y)·|y − ŷ|^power and Σ φ(y)."""
+
+    def terms(y: Floats, pred: Floats) -> list[Floats]:
+        phi = curve(y)
+        return [phi * np.abs(y - pred) ** power, phi]
+
+    return cases.sums(terms)
+
+
+def sera(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    relevance: Any,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return the squared error-relevance area of Ribeiro and Moniz (2020).
+
+    The area under :func:`ser_curve` equals Σ φ(y)·(y − ŷ)² exactly, so no grid of
+    thresholds is needed.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        True and predicted values, matched by position.
+    relevance : relevance transformer or Utility
+        Fitted on the training target, unless it needs no data.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+
+    Returns
+    -------
+    float
+        Lower is better; the best is 0.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, sera
+    >>> relevance = ControlPointRelevance([(0, 0), (10, 1)])
+    >>> sera([10, 5, 0], [8, 1, 3], relevance=relevance)
+    12.0
+    """
+    curve = relevance_curve(relevance, "sera")
+    return _error_and_relevance(Cases(y_true, y_pred, sample_weight), curve, 2)[0]
+
+
+def ser_curve(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    relevance: Any,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[Floats, Floats]:
+    """Return the squared error of the cases at or above each level of relevance.
+
+    The curve t → Σ (y − ŷ)² over φ(y) ≥ t is a staircase, and every step is returned:
+    ``errors[i]`` holds for ``thresholds[i - 1] < t <= thresholds[i]``.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        True and predicted values, matched by position.
+    relevance : relevance transformer or Utility
+        Fitted on the training target, unless it needs no data.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+
+    Returns
+    -------
+    thresholds : ndarray of shape (n_thresholds,)
+        0, the distinct values of φ(y), and 1, ascending.
+    errors : ndarray of shape (n_thresholds,)
+        The sum of squared errors at each threshold.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, ser_curve
+    >>> relevance = ControlPointRelevance([(0, 0), (10, 1)])
+    >>> ser_curve([10, 5, 0], [8, 1, 3], relevance=relevance)
+    (array([0. , 0.5, 1. ]), array([29., 20.,  4.]))
+    """
+    curve = relevance_curve(relevance, "ser_curve")
+    cases = Cases(y_true, y_pred, sample_weight)
+    phi = cases.each(lambda y, _: curve(y))
+    squared = cases.each(lambda y, pred: (y - pred) ** 2)
+    if cases.weights is not None:
+        phi, squared = (
+            phi[cases.weights > 0],
+            (squared * cases.weights)[cases.weights > 0],
+        )
+    thresholds, step = np.unique(np.r_[phi, 0.0, 1.0], return_inverse=True)
+    per_step = np.bincount(step[:-2], squared, len(thresholds))
+    return thresholds, np.cumsum(per_step[::-1], dtype=np.float64)[::-1]
+
+
+def relevance_weighted_mae(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    relevance: Any,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return the mean absolute error weighted by relevance: Σ φ(y)·abs(y − ŷ)/Σ φ(y).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        True and predicted values, matched by position.
+    relevance : relevance transformer or Utility
+        Fitted on the training target, unless it needs no data.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+
+    Returns
+    -------
+    float
+        Lower is better. It is 0 if no case has any relevance.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, relevance_weighted_mae
+    >>> relevance = ControlPointRelevance([(0, 0), (10, 1)])
+    >>> relevance_weighted_mae([10, 5, 0], [8, 1, 3], relevance=relevance)
+    2.666...
+    """
+    curve = relevance_curve(relevance, "relevance_weighted_mae")
+    error, weight = _error_and_relevance(Cases(y_true, y_pred, sample_weight), curve, 1)
+    return error / weight if weight else 0.0
+
+
+def relevance_weighted_rmse(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    relevance: Any,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return the RMSE weighted by relevance: the root of Σ φ(y)·(y − ŷ)²/Σ φ(y).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        True and predicted values, matched by position.
+    relevance : relevance transformer or Utility
+        Fitted on the training target, unless it needs no data.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+
+    Returns
+    -------
+    float
+        Lower is better. It is 0 if no case has any relevance.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, relevance_weighted_rmse
+    >>> relevance = ControlPointRelevance([(0, 0), (10, 1)])
+    >>> relevance_weighted_rmse([10, 5, 0], [8, 1, 3], relevance=relevance)
+    2.828...
+    """
+    curve = relevance_curve(relevance, "relevance_weighted_rmse")
+    error, weight = _error_and_relevance(Cases(y_true, y_pred, sample_weight), curve, 2)
+    return math.sqrt(error / weight) if weight else 0.0

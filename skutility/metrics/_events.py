@@ -1,0 +1,186 @@
+"""Precision, recall and F-measure of relevant values, counted in utility."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from skutility._validation import Cases, Floats
+from skutility.metrics._options import check_options, undefined
+from skutility.utility._base import surface_of
+from skutility.utility._payoff import Surface
+
+_NO_ALARM = "no prediction has a relevance of at least the threshold"
+NO_EVENT = "no true value has a relevance of at least the threshold"
+
+
+def _precision_and_recall(
+    cases: Cases, surface: Surface, threshold: float
+) -> tuple[float | None, float | None]:
+    """Return both in one pass; None stands for a division by zero."""
+
+    def terms(y: Floats, pred: Floats) -> list[Floats]:
+        parts = surface.parts(y, pred)
+        earned = surface.max_cost + parts.utility
+        return [
+            (phi >= threshold) * term
+            for phi in (parts.phi_pred, parts.phi_true)
+            for term in (earned, surface.max_cost + surface.max_benefit * phi)
+        ]
+
+    on_alarms, promised, on_events, attainable = cases.sums(terms)
+    return (
+        on_alarms / promised if promised else None,
+        on_events / attainable if attainable else None,
+    )
+
+
+def utility_precision(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    utility: Any,
+    threshold: float = 0.8,
+    zero_division: str | float = "warn",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return how much of what the alarms promised was earned.
+
+    This is Σ(C + U)/Σ(C + B·φ(ŷ)) over the cases with φ(ŷ) ≥ ``threshold``
+    (Ribeiro 2011).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        True and predicted values, matched by position.
+    utility : Utility
+        Fitted on the training target, unless it needs no data.
+    threshold : float in [0, 1], default=0.8
+        The relevance from which a value is an event.
+    zero_division : "warn", 0, 1 or nan, default="warn"
+        The result if there is no alarm; ``"warn"`` is 0 with a warning.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+
+    Returns
+    -------
+    float
+        Higher is better; exact predictions give 1. It can pass 1 slightly, if true
+        values are more relevant than their predictions and the loss is small.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, Utility, utility_precision
+    >>> utility = Utility(ControlPointRelevance([(0, 0), (10, 1)]))
+    >>> utility_precision([10, 10, 10, 0], [10, 10, 0, 0], utility=utility)
+    1.0
+    """
+    check_options(threshold=threshold, zero_division=zero_division)
+    surface = surface_of(utility, "utility_precision")
+    cases = Cases(y_true, y_pred, sample_weight)
+    precision, _ = _precision_and_recall(cases, surface, threshold)
+    if precision is None:
+        return undefined("utility_precision", _NO_ALARM, zero_division)
+    return precision
+
+
+def utility_recall(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    utility: Any,
+    threshold: float = 0.8,
+    zero_division: str | float = "warn",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return how much of what the events offered was earned.
+
+    This is Σ(C + U)/Σ(C + B·φ(y)) over the cases with φ(y) ≥ ``threshold``
+    (Ribeiro 2011).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        True and predicted values, matched by position.
+    utility : Utility
+        Fitted on the training target, unless it needs no data.
+    threshold : float in [0, 1], default=0.8
+        The relevance from which a value is an event.
+    zero_division : "warn", 0, 1 or nan, default="warn"
+        The result if there is no event; ``"warn"`` is 0 with a warning.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is better.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, Utility, utility_recall
+    >>> utility = Utility(ControlPointRelevance([(0, 0), (10, 1)]))
+    >>> utility_recall([10, 10, 10, 0], [10, 10, 0, 0], utility=utility)
+    0.75
+    """
+    check_options(threshold=threshold, zero_division=zero_division)
+    surface = surface_of(utility, "utility_recall")
+    cases = Cases(y_true, y_pred, sample_weight)
+    _, recall = _precision_and_recall(cases, surface, threshold)
+    if recall is None:
+        return undefined("utility_recall", NO_EVENT, zero_division)
+    return recall
+
+
+def utility_fbeta(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    utility: Any,
+    beta: float = 1.0,
+    threshold: float = 0.8,
+    zero_division: str | float = "warn",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return the F-measure of utility precision P and recall R.
+
+    This is (1 + β²)·P·R/(β²·P + R). As in ``fbeta_score``, events without any alarm,
+    or alarms without any event, give 0.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        True and predicted values, matched by position.
+    utility : Utility
+        Fitted on the training target, unless it needs no data.
+    beta : float, default=1.0
+        How many times recall matters more than precision.
+    threshold : float in [0, 1], default=0.8
+        The relevance from which a value is an event.
+    zero_division : "warn", 0, 1 or nan, default="warn"
+        The result if there is neither event nor alarm; ``"warn"`` is 0 with a warning.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+
+    Returns
+    -------
+    float
+        Higher is better; exact predictions give 1.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, Utility, utility_fbeta
+    >>> utility = Utility(ControlPointRelevance([(0, 0), (10, 1)]))
+    >>> utility_fbeta([10, 10, 10, 0], [10, 10, 0, 0], utility=utility)
+    0.857...
+    """
+    check_options(beta=beta, threshold=threshold, zero_division=zero_division)
+    surface = surface_of(utility, "utility_fbeta")
+    cases = Cases(y_true, y_pred, sample_weight)
+    precision, recall = _precision_and_recall(cases, surface, threshold)
+    if precision is None and recall is None:
+        return undefined(
+            "utility_fbeta", f"{NO_EVENT}, nor any prediction", zero_division
+        )
+    if not precision or not recall:
+        return 0.0
+    return float((1 + beta**2) * precision * recall / (beta**2 * precision + recall))

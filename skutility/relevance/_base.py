@@ -1,0 +1,183 @@
+"""What all relevance transformers share, and the way from one to its curve."""
+
+import warnings
+from abc import ABCMeta, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import validate_data
+
+from skutility._validation import Floats, as_floats, as_weights, blocks, unfreeze
+from skutility.relevance._curve import Curve
+
+
+class ConstantTargetError(ValueError):
+    """A relevance cannot be learned from a target that has a single value."""
+
+
+class BaseRelevance(
+    OneToOneFeatureMixin, TransformerMixin, BaseEstimator, metaclass=ABCMeta
+):
+    """A transformer that holds one curve per column."""
+
+    @abstractmethod
+    def _fit_column(
+        self, y: Floats, weights: Floats | None
+    ) -> tuple[Curve, dict[str, Any]]:
+        """Return one column's curve, and its fitted attributes by name."""
+
+    def _given_curve(self) -> Curve:
+        """Return the curve that the parameters define without any data."""
+        raise NotFittedError(
+            f"This {type(self).__name__} is not fitted yet. It learns which values "
+            "matter from the training target: call fit(y_train) on it, or on the "
+            "Utility that holds it."
+        )
+
+    def fit(
+        self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn the relevance from a target: ``fit(y_train)``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,) or (n_samples, n_columns)
+            The *target's* values. Each column gets its own curve.
+        y : None
+            Ignored; it is there for scikit-learn's transformer interface.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Whole numbers count as repeated rows. Other weights are relative.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        values = _as_values(X)
+        weights = as_weights(sample_weight, len(values))
+        columns = values.reshape(len(values), -1).T
+        curves, attributes = zip(
+            *(self._fit_column(column, weights) for column in columns), strict=True
+        )
+        if values.ndim == 2:
+            validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = len(curves)
+        for name, value in attributes[0].items():
+            per_column = [column[name] for column in attributes]
+            setattr(self, name, value if len(curves) == 1 else np.array(per_column))
+        self._curves_: Sequence[Curve] = curves
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Return the relevance φ of each value.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,) or (n_samples, n_columns)
+            Values of the target, true or predicted.
+
+        Returns
+        -------
+        ndarray of the shape of ``X``
+            Relevance, from 0 to 1.
+        """
+        curves = self._curves()
+        values = _as_values(X)
+        table = values.reshape(len(values), -1)
+        if not hasattr(self, "_curves_"):
+            curves = list(curves) * table.shape[1]
+        elif values.ndim == 1 and len(curves) > 1:
+            raise ValueError(
+                f"{_fitted_on_x(self)} Reshape your data to {len(curves)} columns if "
+                "that was intended."
+            )
+        elif table.shape[1] > 1 or len(curves) > 1:
+            # A lone column is the target whatever its name; several must match.
+            validate_data(self, X, skip_check_array=True, reset=False)
+        result = np.empty(table.shape)
+        for column, curve in enumerate(curves):
+            for rows in blocks(len(table)):
+                result[rows, column] = curve(table[rows, column])
+        return result.reshape(values.shape)
+
+    def _curves(self) -> Sequence[Curve]:
+        return self._curves_ if hasattr(self, "_curves_") else [self._given_curve()]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_curves_")
+
+
+class GivenRelevance(BaseRelevance):
+    """A relevance that the user states, and that therefore works without ``fit``."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
+def _as_values(X: ArrayLike) -> Floats:
+    values = as_floats(X, "X (the target's values)")
+    if values.ndim not in (1, 2):
+        raise ValueError(
+            f"X (the target's values) must be 1-D or 2-D; got shape {values.shape}."
+        )
+    return values
+
+
+def _fitted_on_x(relevance: BaseRelevance) -> str:
+    return (
+        f"This {type(relevance).__name__} was fitted on {relevance.n_features_in_} "
+        "columns, but a target has one. Was it fitted on X, perhaps as a step of a "
+        "Pipeline? Fit it on y; in a Pipeline, the step to use is "
+        "UtilityWeightedRegressor."
+    )
+
+
+def warn_if_flat(curve: Curve, y: Floats, defined_on: Floats | None) -> None:
+    """Warn if a stated curve does not vary over the data: a sign of other units."""
+    ends = np.array([y.min(), y.max()])
+    phi = curve(ends)
+    low, high = curve.extent(ends[:1], ends[1:], phi[:1], phi[1:])
+    if high[0] - low[0] < 1e-3 and ends[0] < ends[1]:
+        stated = (
+            ""
+            if defined_on is None
+            else f", but the relevance is given from {defined_on[0]:g} to "
+            f"{defined_on[-1]:g}"
+        )
+        warnings.warn(
+            f"The relevance is flat (φ = {phi[0]:.3g}) over the data: y runs from "
+            f"{ends[0]:g} to {ends[1]:g}{stated}. Are both in the same units?",
+            UserWarning,
+            stacklevel=2,
+        )
+
+
+def check_relevance(relevance: Any) -> BaseRelevance:
+    """Return the relevance transformer, unfrozen, or say what was passed instead."""
+    relevance = unfreeze(relevance)
+    if not isinstance(relevance, BaseRelevance):
+        raise ValueError(
+            "relevance must be a relevance transformer such as BoxplotRelevance(); got "
+            f"{relevance!r}. A plain function goes into FunctionRelevance(func)."
+        )
+    return relevance
+
+
+def curve_of(relevance: Any) -> Curve:
+    """Return the one curve of a relevance that is fitted or needs no data."""
+    relevance = check_relevance(relevance)
+    curves = relevance._curves()
+    if len(curves) > 1:
+        raise ValueError(_fitted_on_x(relevance))
+    return curves[0]

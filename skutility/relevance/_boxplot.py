@@ -1,0 +1,123 @@
+"""Relevance from the target's box plot."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skutility._validation import Floats, check_choice, check_flag, check_number
+from skutility.relevance._base import BaseRelevance
+from skutility.relevance._control_points import control_point_extrema
+from skutility.relevance._curve import Curve, Extrema
+from skutility.relevance._medcouple import medcouple
+from skutility.relevance._sample import SortedSample
+from skutility.relevance._tails import box_plot, counted_tails
+
+
+@dataclass(frozen=True, eq=False)
+class BoxplotCurve(Curve):
+    """0 at the median, rising as a cubic with level ends to 1 in each counted tail.
+
+    The general ``CubicCurve`` has the same values, but must look up each value's
+    piece; this one needs no look-up, and the metrics spend most of their time here.
+    """
+
+    positions: Floats
+    levels: Floats
+
+    def __call__(self, y: Floats) -> Floats:
+        low, median, high = self.positions
+        offset = y.clip(low, high) - median
+        if self.levels[0] and self.levels[2]:
+            t = np.maximum(offset / (low - median), offset / (high - median))
+        else:
+            end = low if self.levels[0] else high
+            t = (offset / (end - median)).clip(0.0, 1.0)
+        return t * t * (3 - 2 * t)
+
+    @property
+    def outline(self) -> Floats:
+        return self.positions
+
+    @property
+    def knots(self) -> Floats:
+        return self.positions
+
+    @cached_property
+    def extrema(self) -> Extrema:
+        return control_point_extrema(self.positions, self.levels)
+
+
+class BoxplotRelevance(BaseRelevance):
+    """Relevance that is 0 at the median and 1 from the box plot's whiskers outwards.
+
+    The quartiles are Tukey's hinges. A whisker is the most extreme observation within
+    ``coef`` × IQR of its hinge. Between median and whisker φ is the cubic with zero
+    slope at both ends. If so many rows share a value that a whisker would fall on
+    the median, the whisker of the values beyond the median takes its place.
+
+    Parameters
+    ----------
+    extremes : {"auto", "high", "low", "both"}, default="auto"
+        The tails that matter. ``"auto"`` takes those that hold outliers, or both, with
+        a warning, if neither does. A side with no value beyond the median has no tail.
+    coef : float, default=1.5
+        How far a whisker may reach, in interquartile ranges.
+    adjusted : bool, default=False
+        Put the 1s at the skew-adjusted fences of Hubert and Vandervieren (2008). With
+        medcouple MC ≥ 0 they are Q1 − coef·exp(−4·MC)·IQR and Q3 + coef·exp(3·MC)·IQR;
+        for MC < 0 the exponents are −3·MC and 4·MC.
+
+    Attributes
+    ----------
+    control_points_ : ndarray of shape (3, 2)
+        (y, φ) at the low whisker, the median and the high whisker. A tail that does
+        not count is (min, 0) or (max, 0).
+    medcouple_ : float
+        The target's medcouple; only with ``adjusted=True``.
+    n_features_in_ : int
+        Number of columns seen in ``fit``. If there are several, the other attributes
+        gain a first axis with one entry for each.
+
+    Examples
+    --------
+    >>> from skutility import BoxplotRelevance
+    >>> relevance = BoxplotRelevance().fit([1, 2, 3, 4, 5, 6, 7, 9, 40])
+    >>> relevance.control_points_
+    array([[1., 0.],
+           [5., 0.],
+           [9., 1.]])
+    >>> relevance.transform([2, 7, 40])
+    array([0. , 0.5, 1. ])
+    """
+
+    def __init__(
+        self, extremes: str = "auto", *, coef: float = 1.5, adjusted: bool = False
+    ) -> None:
+        self.extremes = extremes
+        self.coef = coef
+        self.adjusted = adjusted
+
+    def _fit_column(
+        self, y: Floats, weights: Floats | None
+    ) -> tuple[Curve, dict[str, Any]]:
+        check_choice(self.extremes, "extremes", ("auto", "high", "low", "both"))
+        coef = check_number(self.coef, "coef", 0, strict=True)
+        adjusted = check_flag(self.adjusted, "adjusted")
+        sample = SortedSample.of(y, weights)
+        skew = medcouple(sample) if adjusted else None
+        box = box_plot(sample, coef, skew)
+        low, high = counted_tails(box, self.extremes)
+        positions = np.array(
+            [
+                box.low if low else sample.values[0],
+                box.median,
+                box.high if high else sample.values[-1],
+            ]
+        )
+        levels = np.array([low, 0, high], dtype=np.float64)
+        attributes: dict[str, Any] = {"control_points_": np.c_[positions, levels]}
+        if adjusted:
+            attributes["medcouple_"] = skew
+        return BoxplotCurve(positions, levels), attributes

@@ -1,0 +1,155 @@
+"""Relevance from the user's own function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
+
+from skutility._validation import Floats, as_floats, call_user_function, check_callable
+from skutility.relevance._base import GivenRelevance, warn_if_flat
+from skutility.relevance._curve import Curve, level_runs
+
+_SCAN_POINTS = 16_385
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionCurve(Curve):
+    """A function whose turning points are found by a scan, then refined.
+
+    ``landmarks`` span the stretch to scan. If ``clipped``, φ is constant outside it;
+    if not, the scan goes on outwards in ever longer steps.
+    """
+
+    func: Callable[[Floats], ArrayLike]
+    landmarks: Floats | None
+    clipped: bool
+
+    def __call__(self, y: Floats) -> Floats:
+        if self.clipped and self.landmarks is not None:
+            y = y.clip(self.landmarks[0], self.landmarks[-1])
+        # Far out, formulas such as 1/(1 + exp(-y)) overflow on their way to the right
+        # value. Results are checked, so NumPy's warnings add nothing.
+        with np.errstate(all="ignore"):
+            return call_user_function(
+                self.func, "relevance function", y, unit_range=True
+            )
+
+    @cached_property
+    def outline(self) -> Floats:
+        if self.landmarks is None:
+            raise NotFittedError(
+                "This FunctionRelevance must know where its turning points are: "
+                "give it domain=(low, high), or call fit(y_train) on it or on the "
+                "Utility that holds it."
+            )
+        low, high = self.landmarks[[0, -1]]
+        grid = np.union1d(np.linspace(low, high, _SCAN_POINTS), self.landmarks)
+        if not self.clipped:
+            steps = (high - low or abs(high) or 1.0) * np.geomspace(1e-4, 1e3, 4000)
+            grid = np.r_[
+                self._valid(low - steps)[::-1], grid, self._valid(high + steps)
+            ]
+        # Rounding errors on a level stretch are no turning points.
+        values = self(grid).round(14)
+        first, last = level_runs(values)
+        inner, sign = first[1:-1], np.sign(np.diff(values[first]))[:-1]
+        turns = self._refine(grid[inner - 1], grid[inner], grid[last[1:-1] + 1], sign)
+        return np.union1d(grid[np.r_[first, last]], turns)
+
+    def _valid(self, path: Floats) -> Floats:
+        """Cut a path away from the data where the function stops working.
+
+        The user has made no promise about these values, so a failure is no error.
+        """
+        while len(path):
+            try:
+                self(path)
+                break
+            except (ValueError, ArithmeticError, IndexError):
+                path = path[: len(path) * 9 // 10]
+        return path
+
+    def _refine(
+        self, left: Floats, best: Floats, right: Floats, sign: Floats
+    ) -> Floats:
+        """Zoom in on each maximum of sign × φ, never giving up the best point so far."""
+        rows = np.arange(len(best))
+        for _ in range(18 if len(best) else 0):
+            grid = np.c_[
+                np.linspace(left, best, 9, axis=1)[:, :-1],
+                np.linspace(best, right, 9, axis=1),
+            ]
+            top = np.argmax((sign[:, None] * self(grid))[:, 1:-1], axis=1) + 1
+            left, best, right = (grid[rows, top + shift] for shift in (-1, 0, 1))
+        return best
+
+
+class FunctionRelevance(GivenRelevance):
+    """Relevance given by any vectorised function.
+
+    The losses need the function's turning points. They are found by scanning 16,385
+    evenly spaced values and refining each turn to rounding error, so a spike narrower
+    than one step of the scan can be missed.
+
+    Parameters
+    ----------
+    func : callable
+        Maps a 1-D array of target values to as many values in [0, 1]. To be pickled
+        it must be defined at the top level of a module, not as a lambda.
+    domain : (float, float), default=None
+        The stretch to scan. ``func`` is called only inside it, φ is constant outside,
+        and nothing needs fitting. With None, ``func`` applies everywhere, and the scan
+        covers the target seen in ``fit`` and, more coarsely, a thousand times its
+        range on either side; ``transform`` alone still works without ``fit``.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        Number of columns seen in ``fit``.
+
+    Examples
+    --------
+    >>> from skutility import FunctionRelevance
+    >>> relevance = FunctionRelevance(lambda y: y / 200, domain=(0, 200))
+    >>> relevance.transform([-5, 50, 900])
+    array([0.  , 0.25, 1.  ])
+    """
+
+    def __init__(
+        self,
+        func: Callable[[Floats], ArrayLike],
+        *,
+        domain: tuple[float, float] | None = None,
+    ) -> None:
+        self.func = func
+        self.domain = domain
+
+    def _given_curve(self) -> FunctionCurve:
+        check_callable(self.func, "func")
+        if self.domain is None:
+            return FunctionCurve(self.func, None, clipped=False)
+        domain = as_floats(self.domain, "domain").copy()
+        if domain.shape != (2,) or domain[0] >= domain[1]:
+            raise ValueError(
+                f"domain must be (low, high) with low < high; got {self.domain!r}."
+            )
+        return FunctionCurve(self.func, domain, clipped=True)
+
+    def _fit_column(
+        self, y: Floats, weights: Floats | None
+    ) -> tuple[Curve, dict[str, Any]]:
+        curve = self._given_curve()
+        domain = curve.landmarks
+        y = y if weights is None else y[weights > 0]
+        if domain is None:
+            # With a heavy tail an even scan is coarse just where most values are.
+            distinct = np.unique(y)
+            shares = np.linspace(0, 1, 1025)
+            landmarks = np.interp(shares, np.linspace(0, 1, len(distinct)), distinct)
+            curve = FunctionCurve(self.func, landmarks, clipped=False)
+        warn_if_flat(curve, y, domain)
+        return curve, {}

@@ -1,0 +1,143 @@
+"""Utility as benefit minus cost, from a relevance and a loss."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+
+from skutility._validation import Cases, Floats, check_number
+from skutility.relevance import BoxplotRelevance
+from skutility.relevance._base import check_relevance, curve_of
+from skutility.relevance._curve import Curve
+from skutility.utility._base import BaseUtility
+from skutility.utility._losses import make_loss
+from skutility.utility._payoff import Surface
+
+
+class Utility(BaseUtility):
+    """What a prediction is worth: its benefit minus its cost.
+
+    With m = ``miss_weight``, B = ``max_benefit`` and C = ``max_cost``::
+
+        benefit = φ(y) · B · (1 − L_B)
+        cost    = (m·φ(y) + (1 − m)·φ(ŷ)) · C · L_C
+
+    so utility lies between −C and B. Fit it on the training target, then call it on
+    true and predicted values. If the relevance needs no data, neither does it.
+
+    Parameters
+    ----------
+    relevance : relevance transformer, default=None
+        Which values matter; None is ``BoxplotRelevance()``. ``fit`` learns a clone of
+        it, unless it is wrapped in ``FrozenEstimator``.
+    loss : {"range", "bounded"} or callable, default="range"
+        How an error becomes L_B and L_C, both in [0, 1].
+
+        - ``"range"`` (Torgo and Ribeiro 2007): max φ − min φ over the whole interval
+          between y and ŷ. Where φ is level, any error is free.
+        - ``"bounded"`` (Ribeiro 2011, the R package uba): the absolute error as a share
+          of the distance to the next valley of φ for L_B, and to the next peak for L_C.
+        - A vectorised function ``loss(y_true, y_pred)`` with values in [0, 1].
+    miss_weight : float in [0, 1], default=0.5
+        Above 0.5, missing a relevant value costs more than a false alarm.
+    max_benefit : float, default=1.0
+        The benefit of predicting a fully relevant value exactly.
+    max_cost : float, default=1.0
+        The cost of the worst error.
+
+    Attributes
+    ----------
+    relevance_ : relevance transformer
+        The fitted relevance.
+
+    Examples
+    --------
+    A hit, a miss and a false alarm:
+
+    >>> from skutility import ControlPointRelevance, Utility
+    >>> relevance = ControlPointRelevance([(0, 0), (10, 1)])
+    >>> utility = Utility(relevance, miss_weight=0.75, max_benefit=2, max_cost=4)
+    >>> utility([10, 10, 0], [10, 0, 10])
+    array([ 2., -3., -1.])
+    """
+
+    def __init__(
+        self,
+        relevance: Any = None,
+        *,
+        loss: str | Callable[[Floats, Floats], ArrayLike] = "range",
+        miss_weight: float = 0.5,
+        max_benefit: float = 1.0,
+        max_cost: float = 1.0,
+    ) -> None:
+        self.relevance = relevance
+        self.loss = loss
+        self.miss_weight = miss_weight
+        self.max_benefit = max_benefit
+        self.max_cost = max_cost
+
+    def _fit(self, y: Floats, weights: Floats | None) -> None:
+        if hasattr(self, "relevance_"):
+            del self.relevance_
+        self._stakes()
+        given = BoxplotRelevance() if self.relevance is None else self.relevance
+        relevance = check_relevance(given)
+        if not isinstance(given, FrozenEstimator):
+            relevance = clone(relevance).fit(y, sample_weight=weights)
+        self.relevance_: Any = relevance
+
+    def _curve(self, needed_by: str = "") -> Curve:
+        relevance = getattr(self, "relevance_", self.relevance)
+        if relevance is None:
+            raise NotFittedError(
+                "This Utility is not fitted yet. It learns which values matter from "
+                "the training target: call fit(y_train) first."
+            )
+        return curve_of(relevance)
+
+    def _stakes(self) -> tuple[float, float, float]:
+        miss_weight = check_number(self.miss_weight, "miss_weight", 0, 1)
+        max_benefit = check_number(self.max_benefit, "max_benefit", 0)
+        max_cost = check_number(self.max_cost, "max_cost", 0)
+        if max_benefit == max_cost == 0:
+            raise ValueError("max_benefit and max_cost must not both be 0.")
+        return miss_weight, max_benefit, max_cost
+
+    def _payoff(self) -> Surface:
+        curve = self._curve()
+        return Surface(curve, make_loss(self.loss, curve), *self._stakes())
+
+    def benefit(self, y_true: ArrayLike, y_pred: ArrayLike) -> Floats:
+        """Return the benefit of each prediction.
+
+        Parameters
+        ----------
+        y_true, y_pred : array-like of shape (n_samples,)
+            True and predicted values, matched by position.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Values from 0 to ``max_benefit``.
+        """
+        parts = self._payoff().parts
+        return Cases(y_true, y_pred).each(lambda y, pred: parts(y, pred).benefit)
+
+    def cost(self, y_true: ArrayLike, y_pred: ArrayLike) -> Floats:
+        """Return the cost of each prediction.
+
+        Parameters
+        ----------
+        y_true, y_pred : array-like of shape (n_samples,)
+            True and predicted values, matched by position.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Values from 0 to ``max_cost``.
+        """
+        parts = self._payoff().parts
+        return Cases(y_true, y_pred).each(lambda y, pred: parts(y, pred).cost)
