@@ -1,0 +1,60 @@
+"""The protocol that every benchmark on real data follows.
+
+A data set is a CSV file whose first column is the target; text columns are one-hot
+encoded. It is split into five shuffled folds, and the default ``Utility`` is fitted on
+each training fold. A data set's figure is the utility earned on all test folds divided
+by the utility attainable there.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+LOSSES = ("range", "bounded")
+LEARNERS = ("ridge", "boosting", "forest")
+
+
+def make_learner(name: str) -> BaseEstimator:
+    return {
+        "ridge": make_pipeline(StandardScaler(), Ridge()),
+        "boosting": HistGradientBoostingRegressor(random_state=0),
+        "forest": RandomForestRegressor(
+            60, max_features=1 / 3, min_samples_leaf=3, random_state=0
+        ),
+    }[name]
+
+
+def read_frames(folder: Path) -> dict[str, tuple[pd.DataFrame, np.ndarray]]:
+    """Return each data set's features as they are in the file, and its target."""
+    paths = sorted(folder.glob("*.csv"))
+    if not paths:
+        raise SystemExit(f"No CSV files in {folder}.")
+    tables = {path.stem: pd.read_csv(path) for path in paths}
+    return {
+        name: (table.iloc[:, 1:], table.iloc[:, 0].to_numpy(dtype=float))
+        for name, table in tables.items()
+    }
+
+
+def one_hot(frame: pd.DataFrame) -> np.ndarray:
+    return pd.get_dummies(frame).to_numpy(dtype=float)
+
+
+def folds(n_rows: int, seed: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    return KFold(5, shuffle=True, random_state=seed).split(np.arange(n_rows))
+
+
+def data_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="folder of CSV files")
+    parser.add_argument("--jobs", type=int, default=-1, help="parallel processes")
+    return parser
