@@ -1,0 +1,189 @@
+"""Measure several models' predictions side by side."""
+
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_random_state
+
+from skutility._validation import Cases, Floats, check_integer, check_number
+from skutility.metrics import (
+    total_benefit,
+    total_cost,
+    total_utility,
+    utility_precision,
+    utility_ratio,
+    utility_recall,
+)
+from skutility.metrics._options import check_options
+from skutility.model_selection._bootstrap import bootstrap_interval
+from skutility.model_selection._predictions import check_predictions, naming
+from skutility.model_selection._ranges import (
+    ROUNDING,
+    best_ranges,
+    cost_ratio_lines,
+    miss_weight_lines,
+)
+from skutility.model_selection._report import PredictionComparison
+from skutility.utility._base import payoff_of
+from skutility.utility._payoff import Surface
+
+_COSTS = ("false_alarm_cost", "miss_cost", "confusion_cost", "other_cost")
+
+
+def compare_predictions(
+    y_true: ArrayLike,
+    predictions: Mapping[Any, ArrayLike],
+    *,
+    utility: Any,
+    threshold: float = 0.8,
+    zero_division: str | float = math.nan,
+    sample_weight: ArrayLike | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    random_state: Any = 0,
+) -> PredictionComparison:
+    """Compare models by the utility of their predictions for the same cases.
+
+    The result says where utility was earned and lost, whether the differences are
+    more than noise, and whether the winner depends on the utility's stakes.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True values, of cases that the models were not trained on.
+    predictions : dict of array-like of shape (n_samples,), or data frame
+        Each model's predictions by its name, matched with ``y_true`` by position.
+    utility : Utility, CustomUtility or InterpolatedUtility
+        Fitted on the training target, unless it needs no data. Only a ``Utility`` has
+        benefit, cost, precision, recall and stakes; for the others they are left out.
+    threshold : float in [0, 1], default=0.8
+        The relevance from which a value is an event, or a prediction an alarm.
+    zero_division : "warn", 0, 1 or nan, default=nan
+        Precision if there is no alarm, and recall if there is no event. NaN is shown
+        as "n/a"; ``"warn"`` is 0 with a warning.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts. The bootstrap draws whole rows with their
+        weights, so a heavy row is still one observation.
+    confidence_level : float in (0, 1), default=0.95
+        How often an interval should cover the true difference.
+    n_resamples : int, default=2000
+        Number of bootstrap resamples, at least 100.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the bootstrap. By default the same input gives the same report.
+
+    Returns
+    -------
+    PredictionComparison
+        Print it, show it in a notebook, or call its ``to_frame()``.
+
+    Notes
+    -----
+    The intervals are paired percentile intervals. They take the cases as independent
+    and the models as fixed, and are not adjusted for the number of models.
+
+    Examples
+    --------
+    >>> from skutility import ControlPointRelevance, Utility
+    >>> from skutility.model_selection import compare_predictions
+    >>> utility = Utility(ControlPointRelevance([(0, 0), (10, 1)]))
+    >>> predictions = {"shy": [10, 0, 0, 0], "bold": [10, 10, 10, 10]}
+    >>> result = compare_predictions([10, 10, 0, 0], predictions, utility=utility)
+    >>> result.best
+    'bold'
+    >>> result.scores["bold"]["false_alarm_cost"], result.scores["shy"]["difference"]
+    (1.0, -0.5)
+    """
+    check_options(threshold=threshold, zero_division=zero_division)
+    level = check_number(confidence_level, "confidence_level", 0, 1, strict=True)
+    n_resamples = check_integer(n_resamples, "n_resamples", 100)
+    rng = check_random_state(random_state)
+    payoff = payoff_of(utility)
+    surface = payoff if isinstance(payoff, Surface) else None
+    y, by_model, weights = data = check_predictions(y_true, predictions, sample_weight)
+
+    shared: dict[str, Any] = {"utility": utility, "sample_weight": weights}
+    events = {**shared, "threshold": threshold, "zero_division": zero_division}
+    # A payoff that only ever charges has no attainable utility to take a share of.
+    has_share = surface is not None or total_utility(y, y, **shared) > 0
+    scores: dict[Hashable, dict[str, float]] = {}
+    earned = np.empty((len(by_model), len(y)))
+    for index, (name, y_pred) in enumerate(by_model.items()):
+        cases = Cases(y, y_pred, weights)
+        with naming(name):
+            earned[index] = cases.each(payoff)
+            row = scores[name] = {"total_utility": total_utility(y, y_pred, **shared)}
+            if has_share:
+                row["utility_ratio"] = utility_ratio(y, y_pred, **shared)
+            if surface is not None:
+                row["total_benefit"] = total_benefit(y, y_pred, **shared)
+                row["total_cost"] = total_cost(y, y_pred, **shared)
+                row["precision"] = utility_precision(y, y_pred, **events)
+                row["recall"] = utility_recall(y, y_pred, **events)
+            row |= _plain_errors(np.abs(y - y_pred), weights)
+            if surface is not None:
+                row |= _split_cost(cases, surface, threshold)
+
+    totals = np.array([row["total_utility"] for row in scores.values()])
+    differences = totals - totals.max()
+    differences[differences >= -ROUNDING * abs(totals.max())] = 0.0
+    ranking = np.argsort(-differences, kind="stable")
+    earned -= earned[ranking[0]].copy()
+    if weights is not None:
+        earned *= weights
+    lows, highs = bootstrap_interval(earned, level, n_resamples, rng)
+    for index, row in enumerate(scores.values()):
+        row["difference"] = float(differences[index])
+        row["difference_low"] = float(lows[index])
+        row["difference_high"] = float(highs[index])
+
+    names = list(scores)
+    ranked = {names[index]: scores[names[index]] for index in ranking}
+    if surface is None:
+        # Without a relevance, the cases that matter are those that separate the models.
+        support = _effective_count(np.count_nonzero(earned, axis=0) > 0, weights)
+        return PredictionComparison(ranked, len(y), _level=level, _support=support)
+    relevant = Cases(y, y).each(lambda y, _: surface.curve(y)) >= threshold
+    return PredictionComparison(
+        ranked,
+        len(y),
+        n_relevant=int(relevant.sum()),
+        cost_ratio_ranges=best_ranges(cost_ratio_lines(data, surface), math.inf),
+        miss_weight_ranges=best_ranges(miss_weight_lines(data, surface), 1.0),
+        _level=level,
+        _support=_effective_count(relevant, weights),
+        _threshold=float(threshold),
+    )
+
+
+def _plain_errors(errors: Floats, weights: Floats | None) -> dict[str, float]:
+    # In extreme units the squares would overflow or vanish.
+    scale = float(errors.max()) or 1.0
+    mean_square = np.average((errors / scale) ** 2, weights=weights)
+    return {
+        "mae": float(np.average(errors, weights=weights)),
+        "rmse": scale * math.sqrt(mean_square),
+    }
+
+
+def _split_cost(cases: Cases, surface: Surface, threshold: float) -> dict[str, float]:
+    def terms(y: Floats, pred: Floats) -> list[Floats]:
+        phi_true, phi_pred, _, cost = surface.parts(y, pred)
+        event, alarm = phi_true >= threshold, phi_pred >= threshold
+        lowest_between, _ = surface.curve.extent(y, pred, phi_true, phi_pred)
+        confused = event & alarm & (lowest_between < threshold)
+        other = (event == alarm) & ~confused
+        kinds = (alarm & ~event, event & ~alarm, confused, other)
+        return [cost * kind for kind in kinds]
+
+    return dict(zip(_COSTS, cases.sums(terms), strict=True))
+
+
+def _effective_count(chosen: NDArray[np.bool_], weights: Floats | None) -> int:
+    """Return how many equally weighted cases the chosen ones are worth (Kish)."""
+    if weights is None or not chosen.any():
+        return int(chosen.sum())
+    relative = weights[chosen] / weights[chosen].max()
+    return round(relative.sum() ** 2 / (relative**2).sum())

@@ -1,0 +1,232 @@
+"""The result of a comparison, as text, HTML and a data frame."""
+
+import textwrap
+from collections.abc import Hashable
+from dataclasses import KW_ONLY, dataclass
+from html import escape
+from typing import Any
+
+from skutility.model_selection._ranges import BestRange
+from skutility.model_selection._wording import aligned, as_text, listed, ranges_sentence
+
+# With fewer relevant cases, the intervals cover clearly less often than they state.
+MIN_CASES = 20
+
+_SCORES = {
+    "total_utility": "utility",
+    "utility_ratio": "share",
+    "total_benefit": "benefit",
+    "total_cost": "cost",
+    "precision": "precision",
+    "recall": "recall",
+    "mae": "MAE",
+    "rmse": "RMSE",
+}
+_COSTS = {
+    "false_alarm_cost": "false alarms",
+    "miss_cost": "misses",
+    "confusion_cost": "confused extremes",
+    "other_cost": "other",
+}
+_SHARES = ("utility_ratio", "precision", "recall")
+_DIFFERENCE = ("difference", "difference_low", "difference_high")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PredictionComparison:
+    """What :func:`compare_predictions` returns. It is not meant to be built directly.
+
+    It prints as a report, and shows as tables in a notebook.
+
+    Attributes
+    ----------
+    scores : dict of dict of float
+        ``scores[name][column]``, from the best model to the worst. The columns are:
+
+        - ``total_utility``, ``utility_ratio``, ``total_benefit``, ``total_cost``,
+          ``precision`` and ``recall``: what the metrics of these names give.
+        - ``mae`` and ``rmse``: the ordinary errors, whatever the relevance.
+        - ``false_alarm_cost`` (only the prediction is relevant), ``miss_cost`` (only
+          the true value is), ``confusion_cost`` (both are, but a value between them
+          is not) and ``other_cost``. They add up to ``total_cost``.
+        - ``difference``: total utility minus that of the best model, with its
+          interval from ``difference_low`` to ``difference_high``.
+
+        Columns that do not apply to the utility are absent.
+    n_cases : int
+        Number of cases, without those of weight zero.
+    n_relevant : int or None
+        How many of them reach the threshold; None for a utility without a relevance.
+    cost_ratio_ranges, miss_weight_ranges : list of BestRange, or None
+        What the functions of these names give; None for a utility without stakes.
+    """
+
+    scores: dict[Hashable, dict[str, float]]
+    n_cases: int
+    _: KW_ONLY
+    n_relevant: int | None = None
+    cost_ratio_ranges: list[BestRange] | None = None
+    miss_weight_ranges: list[BestRange] | None = None
+    _level: float
+    _support: int
+    _threshold: float | None = None
+
+    @property
+    def best(self) -> Hashable:
+        """The name of the model with the most utility; in a tie, the first given."""
+        return next(iter(self.scores))
+
+    @property
+    def too_few_cases(self) -> bool:
+        """Whether fewer than 20 relevant cases support the result.
+
+        Unequal weights make cases count for fewer. For a utility without a relevance,
+        the cases that count are those on which the models earn different amounts.
+        """
+        if self.n_relevant is None and self._support == 0:
+            return self.n_cases < MIN_CASES
+        return self._support < MIN_CASES
+
+    def to_frame(self) -> Any:
+        """Return ``scores`` as a data frame. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each model, the best first.
+        """
+        try:
+            import pandas as pd
+        except ImportError as error:
+            raise ImportError(
+                "to_frame needs pandas: pip install pandas. The same numbers are in "
+                "the attribute scores."
+            ) from error
+        index = pd.Index(list(self.scores), name="model", tupleize_cols=False)
+        return pd.DataFrame(list(self.scores.values()), index=index)
+
+    def __repr__(self) -> str:
+        sentences = "\n".join(
+            textwrap.fill(sentence, 79, break_long_words=False, break_on_hyphens=False)
+            for sentence in self._sentences()
+        )
+        parts = [self._title(), *map(_as_lines, self._tables()), sentences]
+        return "\n\n".join(parts).rstrip()
+
+    def _repr_html_(self) -> str:
+        # The classes keep a notebook from typesetting names such as "$x$".
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p>{escape(self._title())}</p>"
+            + "".join(map(_as_html, self._tables()))
+            + "".join(f"<p>{escape(sentence)}</p>" for sentence in self._sentences())
+            + "</div>"
+        )
+
+    def _title(self) -> str:
+        title = _count(self.n_cases, "case")
+        if self.n_relevant is None:
+            return title
+        return (
+            f"{title}, {self.n_relevant:,} relevant (relevance >= {self._threshold:g})"
+        )
+
+    def _cells(self) -> dict[str, list[str]]:
+        """Return each column as text. Amounts that add up get the same decimals."""
+        rows = list(self.scores.values())
+        amounts = [key for key in rows[0] if key.startswith("total") or key in _COSTS]
+        texts = aligned([row[key] for row in rows for key in amounts])
+        cells = {key: texts[i :: len(amounts)] for i, key in enumerate(amounts)}
+        for key in rows[0].keys() & _SHARES:
+            cells[key] = [f"{row[key]:.3f}".replace("nan", "n/a") for row in rows]
+        # One model's errors can be of quite another size than the next one's.
+        for key in ("mae", "rmse"):
+            cells[key] = [aligned([row[key]])[0] for row in rows]
+        return cells
+
+    def _tables(self) -> list[list[list[str]]]:
+        """Return each table as rows of text, the first of which is its header."""
+        names, cells = [as_text(name) for name in self.scores], self._cells()
+        tables = []
+        for corner, headers in (("Model", _SCORES), ("Cost of", _COSTS)):
+            columns = [[headers[key], *cells[key]] for key in headers if key in cells]
+            if columns:
+                rows = zip([corner, *names], *columns, strict=True)
+                tables.append([list(row) for row in rows])
+        if len(names) > 1:
+            interval = f"{100 * self._level:g}% interval"
+            tables.append([["Against the best", "difference", interval]])
+            for name, row in list(self.scores.items())[1:]:
+                difference, low, high = aligned([row[key] for key in _DIFFERENCE])
+                tables[-1].append([as_text(name), difference, f"{low} to {high}"])
+        return tables
+
+    def _sentences(self) -> list[str]:
+        sentences = [self._too_few()] if self.too_few_cases else []
+        if len(self.scores) == 1:
+            return sentences
+        rows = self.scores.items()
+        leaders = [name for name, row in rows if row["difference"] == 0]
+        sentences.append(f"{listed(leaders, 'earns', 'tie for')} the most utility.")
+        if not self.too_few_cases:
+            behind = [(name, row) for name, row in rows if name not in leaders]
+            worse = [name for name, row in behind if row["difference_high"] < 0]
+            close = [name for name, _ in behind if name not in worse]
+            if worse:
+                sentences.append(
+                    f"{listed(worse, 'is', 'are')} behind by more than noise."
+                )
+            if close:
+                sentences.append(
+                    f"{listed(close, 'is', 'are')} within noise of the best."
+                )
+        if self.cost_ratio_ranges and self.miss_weight_ranges:
+            sentences += [
+                ranges_sentence(
+                    self.cost_ratio_ranges,
+                    "cost",
+                    " times benefit",
+                    "at any cost ratio",
+                ),
+                ranges_sentence(
+                    self.miss_weight_ranges, "miss_weight", "", "at any miss_weight"
+                ),
+            ]
+        return sentences
+
+    def _too_few(self) -> str:
+        if self.n_relevant is None:
+            what = "cases to judge"
+            found = f"the models differ on {_count(self._support, 'case')}"
+        else:
+            what, found = "relevant cases to judge", f"{self.n_relevant:,}"
+            if self._support != self.n_relevant:
+                found += f", worth {self._support} with their weights"
+        return (
+            f"Too few {what}: {found}. With under {MIN_CASES}, the ranking may be "
+            "chance and the intervals too narrow."
+        )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _as_lines(table: list[list[str]]) -> str:
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+        for name, *cells in table
+    )
+
+
+def _as_html(table: list[list[str]]) -> str:
+    header, *rows = ([escape(cell) for cell in row] for row in table)
+    head = "".join(f'<th scope="col">{cell}</th>' for cell in header)
+    body = "".join(
+        f'<tr><th scope="row">{name}</th>'
+        + "".join(f'<td style="text-align: right">{cell}</td>' for cell in cells)
+        + "</tr>"
+        for name, *cells in rows
+    )
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"

@@ -1,0 +1,148 @@
+"""Cross-validation that spreads a continuous target evenly over the folds."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import check_consistent_length, check_random_state
+
+from skutility._validation import Floats, Indices, as_target, check_flag, check_integer
+
+
+class TargetStratifiedKFold(BaseCrossValidator):
+    """K-fold cross-validation in which every fold gets its share of rare values.
+
+    The rows are sorted by the target and dealt to the folds like cards, so there are
+    no bins to choose. Between any two test folds, these counts differ by at most one:
+    all rows; the rows with any one tied value; and the m highest, or m lowest, values
+    for any m up to half of the rows.
+
+    Neighbouring rows end up in different folds even without shuffling, so this is not
+    for time series or grouped rows.
+
+    Parameters
+    ----------
+    n_splits : int, default=5
+        Number of folds, at least 2.
+    shuffle : bool, default=False
+        Whether to deal each round, and tied rows, in random order.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the shuffling. Pass an int for the same folds at every call.
+
+    Examples
+    --------
+    Each fold gets one of the three large values:
+
+    >>> import numpy as np
+    >>> from skutility.model_selection import TargetStratifiedKFold
+    >>> y = np.array([0, 0, 0, 1, 2, 3, 70, 80, 90])
+    >>> for _, test in TargetStratifiedKFold(3).split(np.zeros((9, 1)), y):
+    ...     print(y[test])
+    [ 0  3 70]
+    [ 0  2 80]
+    [ 0  1 90]
+    """
+
+    def __init__(
+        self, n_splits: int = 5, *, shuffle: bool = False, random_state: Any = None
+    ) -> None:
+        # Like scikit-learn's splitters, and unlike estimators, it checks at once.
+        self.n_splits = check_integer(n_splits, "n_splits", 2)
+        self.shuffle = check_flag(shuffle, "shuffle")
+        if random_state is not None and not shuffle:
+            raise ValueError(
+                "random_state has no effect while shuffle is False. Leave it at None, "
+                "or set shuffle=True."
+            )
+        self.random_state = random_state
+
+    def split(
+        self, X: Any, y: ArrayLike | None = None, groups: Any = None
+    ) -> Iterator[tuple[Indices, Indices]]:
+        """Return the training and test rows of each fold.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Only its length is used.
+        y : array-like of shape (n_samples,)
+            The target to spread over the folds. It is required.
+        groups : None
+            Ignored, with a warning; it is there for scikit-learn's interface.
+
+        Returns
+        -------
+        iterator of (ndarray, ndarray)
+            The positions of the training rows and of the test rows, ascending.
+        """
+        if y is None:
+            raise ValueError(
+                "TargetStratifiedKFold needs the target: call split(X, y); y is None."
+            )
+        if groups is not None:
+            warnings.warn(
+                "The groups parameter is ignored by TargetStratifiedKFold: the rows "
+                "of a group may end up in different folds.",
+                UserWarning,
+                stacklevel=2,
+            )
+        target = as_target(y)
+        check_consistent_length(X, target)
+        if self.n_splits > len(target):
+            raise ValueError(
+                f"Cannot have number of splits n_splits={self.n_splits} greater than "
+                f"the number of samples: n_samples={len(target)}."
+            )
+        rng = check_random_state(self.random_state) if self.shuffle else None
+        folds = _deal(target, self.n_splits, rng)
+        return (
+            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+            for fold in range(self.n_splits)
+        )
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of folds.
+
+        Parameters
+        ----------
+        X, y, groups : object
+            Ignored; they are there for scikit-learn's interface.
+
+        Returns
+        -------
+        int
+            ``n_splits``.
+        """
+        return self.n_splits
+
+
+def _deal(y: Floats, n_folds: int, rng: np.random.RandomState | None) -> Indices:
+    """Return each row's fold."""
+    n = len(y)
+    rank = np.arange(n)
+    rows = rank if rng is None else rng.permutation(n)
+    rows = rows[np.argsort(y[rows], kind="stable")]
+    # Rounds are counted from both ends, so the incomplete one is far from the tails.
+    remainder = n % n_folds
+    middle = n_folds * (n // n_folds // 2)
+    new_order = np.where(
+        rank <= middle,
+        rank % n_folds == 0,
+        ((n - rank) % n_folds == 0) & (rank > middle + remainder),
+    )
+    # Tied rows are only spread evenly if the order of the folds holds across them.
+    new_order[1:] &= y[rows[1:]] != y[rows[:-1]]
+    starts = np.flatnonzero(new_order)
+    stretch = np.cumsum(new_order) - 1
+    if rng is None:
+        # Back and forth, or the last fold would get the highest value of every round.
+        orders = np.tile(np.arange(n_folds), (len(starts), 1))
+        orders[1::2] = orders[0, ::-1]
+    else:
+        orders = rng.random_sample((len(starts), n_folds)).argsort(axis=1)
+    folds = np.empty(n, dtype=np.intp)
+    folds[rows] = orders[stretch, (rank - starts[stretch]) % n_folds]
+    return folds
