@@ -1,0 +1,8 @@
+"""Resamplers: more rows where the target is relevant, and fewer elsewhere."""
+
+from skutility.sampling._gaussian_noise import GaussianNoiseSampler
+from skutility.sampling._smogn import SMOGN
+from skutility.sampling._smoter import SMOTER
+from skutility.sampling._wercs import WERCS
+
+__all__ = ["SMOGN", "SMOTER", "WERCS", "GaussianNoiseSampler"]
