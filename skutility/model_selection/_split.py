@@ -20,7 +20,7 @@ class TargetStratifiedKFold(BaseCrossValidator):
     all rows; the rows with any one tied value; and the m highest, or m lowest, values
     for any m up to half of the rows.
 
-    Neighbouring rows end up in different folds even without shuffling, so this is not
+    The folds interleave the rows even without shuffling, so this splitter is not
     for time series or grouped rows.
 
     Parameters

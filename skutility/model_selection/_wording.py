@@ -30,7 +30,7 @@ def aligned(values: Sequence[float]) -> list[str]:
 
 
 def conditions(ranges: Sequence[BestRange]) -> list[tuple[list[Hashable], str]]:
-    """Return the models of each range, with "below 2", "between 2 and 3" and so on.
+    """Return the models of each range, with "below 2", "from 2 to 3" and so on.
 
     The words are empty if there is only one range.
     """
@@ -45,7 +45,7 @@ def conditions(ranges: Sequence[BestRange]) -> list[tuple[list[Hashable], str]]:
         if len(set(rounded)) == len(ends):
             break
     cuts = [repr(end).removesuffix(".0") for end in rounded[1:-1]]
-    between = [f"between {a} and {b}" for a, b in pairwise(cuts)]
+    between = [f"from {a} to {b}" for a, b in pairwise(cuts)]
     words = [f"below {cuts[0]}", *between, f"above {cuts[-1]}"]
     return list(zip(names, words, strict=True))
 

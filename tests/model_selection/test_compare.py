@@ -138,7 +138,7 @@ def test_close_cuts_get_the_digits_that_keep_them_apart():
     y = model(1000, 0)
     predictions = {"a": model(1000, 3000), "b": model(500, 1500), "c": model(0, 2)}
     assert (
-        "a is best while cost is below 1 times benefit; b is best between 1 and 1.002; "
+        "a is best while cost is below 1 times benefit; b is best from 1 to 1.002; "
         "c is best above 1.002." in report(y, predictions, n_resamples=100)
     )
 

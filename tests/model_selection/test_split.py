@@ -104,5 +104,5 @@ def test_it_works_as_a_scikit_learn_splitter(routing):
     assert repr(cv) == "TargetStratifiedKFold(n_splits=3, random_state=0, shuffle=True)"
     with config_context(enable_metadata_routing=routing):
         search = GridSearchCV(Ridge(), {"alpha": [1, 1e9]}, cv=cv).fit(X, y)
-        assert cross_val_predict(Ridge(), X, y, cv=cv).shape == y.shape
+        assert cross_val_predict(Ridge(), X, y, cv=cv, params={}).shape == y.shape
     assert (search.n_splits_, search.best_params_) == (3, {"alpha": 1})

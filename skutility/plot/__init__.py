@@ -1,0 +1,17 @@
+"""Displays in the manner of scikit-learn's. Drawing one needs matplotlib."""
+
+from skutility.plot._cost_ratio import CostRatioDisplay
+from skutility.plot._decision import DecisionDisplay
+from skutility.plot._ranking import UtilityCurveDisplay
+from skutility.plot._relevance import RelevanceDisplay
+from skutility.plot._ser import SERCurveDisplay
+from skutility.plot._surface import UtilitySurfaceDisplay
+
+__all__ = [
+    "CostRatioDisplay",
+    "DecisionDisplay",
+    "RelevanceDisplay",
+    "SERCurveDisplay",
+    "UtilityCurveDisplay",
+    "UtilitySurfaceDisplay",
+]

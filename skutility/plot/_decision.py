@@ -1,0 +1,222 @@
+"""What the regressor does to the wrapped model's forecast."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skutility._validation import Floats, as_target, check_lengths
+from skutility.plot._canvas import (
+    axes,
+    draw_diagonal,
+    draw_points,
+    legend,
+    make_square,
+    tagged,
+)
+from skutility.plot._models import forecaster, name_of, utility_model
+from skutility.plot._view import Limits, check_limits, choose_limits
+from skutility.relevance._curve import Curve
+from skutility.utility._base import payoff_of
+from skutility.utility._payoff import Surface
+
+
+class DecisionDisplay:
+    """The predictions of a ``UtilityWeightedRegressor`` against its model's forecasts.
+
+    Points above the diagonal were raised, and those below it lowered. They need not
+    lie on one curve, since a decision can depend on how uncertain its row is. Make one
+    with :meth:`from_estimator` or :meth:`from_predictions`.
+
+    Parameters
+    ----------
+    forecast, decision : ndarray of shape (n_samples,)
+        What the wrapped model predicts, and what the regressor makes of it.
+    limits : (float, float)
+        The range of both axes.
+    name : str, default=None
+        The label in the legend.
+
+    Attributes
+    ----------
+    points_, edge_points_ : matplotlib Line2D
+        The cases within the limits, and those beyond, as triangles on the edge.
+    ax_ : matplotlib Axes
+        The axes drawn on.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from skutility.plot import DecisionDisplay
+    >>> display = DecisionDisplay.from_predictions([1, 5, 7], [1, 4, 10])
+    >>> display.decision - display.forecast
+    array([ 0., -1.,  3.])
+    """
+
+    def __init__(
+        self,
+        *,
+        forecast: Floats,
+        decision: Floats,
+        limits: Limits,
+        name: Hashable = None,
+    ) -> None:
+        self.forecast = forecast
+        self.decision = decision
+        self.limits = limits
+        self.name = name
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        name: Hashable = None,
+        max_points: int | None = 1000,
+        point_kwargs: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Draw the stored values.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; None makes a new figure. Axes that already hold a
+            ``DecisionDisplay`` keep their limits.
+        name : str, default=None
+            The label in the legend; None keeps the display's own.
+        max_points : int or None, default=1000
+            With more cases, those at common values of the horizontal axis are thinned
+            at random, and the legend says so. At least 100; None draws all.
+        point_kwargs : dict, default=None
+            Passed to matplotlib's ``plot`` for the cases.
+
+        Returns
+        -------
+        display : DecisionDisplay
+            The display, which holds the values and the artists.
+        """
+        ax = axes(ax)
+        # Widening would strand the earlier display's triangles inside the axes.
+        limits = ax.get_xlim() if tagged(ax, "points") else self.limits
+        draw_diagonal(ax, limits, "Forecast unchanged")
+        self.points_, self.edge_points_ = draw_points(
+            ax,
+            self.forecast,
+            self.decision,
+            limits,
+            self.name if name is None else name,
+            max_points,
+            point_kwargs,
+            markeredgewidth=0,
+            alpha=0.7,
+        )
+        make_square(ax, limits)
+        ax.set(xlabel="Forecast of the wrapped model", ylabel="Decision")
+        legend(ax)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    @classmethod
+    def from_predictions(
+        cls,
+        forecast: ArrayLike,
+        decision: ArrayLike,
+        *,
+        limits: Limits | None = None,
+        name: Hashable = None,
+        ax: Any = None,
+        max_points: int | None = 1000,
+        point_kwargs: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Draw given decisions against given forecasts.
+
+        Parameters
+        ----------
+        forecast, decision : array-like of shape (n_samples,)
+            Two predictions of each case, matched by position.
+        limits : (float, float), default=None
+            The range of the target to show. By default a very long tail is cut.
+        name : str, default=None
+            The label in the legend.
+        ax : matplotlib Axes, default=None
+            Where to draw; None makes a new figure.
+        max_points : int or None, default=1000
+            With more cases, those at common values of the horizontal axis are thinned
+            at random, and the legend says so. At least 100; None draws all.
+        point_kwargs : dict, default=None
+            Passed to matplotlib's ``plot`` for the cases.
+
+        Returns
+        -------
+        display : DecisionDisplay
+            The display, which holds the values and the artists.
+        """
+        before, after = as_target(forecast, "forecast"), as_target(decision, "decision")
+        check_lengths(forecast=len(before), decision=len(after))
+        limits = (
+            _padded(before, after, None) if limits is None else check_limits(limits)
+        )
+        display = cls(forecast=before, decision=after, limits=limits, name=name)
+        return display.plot(ax, max_points=max_points, point_kwargs=point_kwargs)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any,
+        *,
+        limits: Limits | None = None,
+        name: Hashable = None,
+        ax: Any = None,
+        max_points: int | None = 1000,
+        point_kwargs: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Draw a regressor's decisions against its wrapped model's forecasts.
+
+        Parameters
+        ----------
+        estimator : UtilityWeightedRegressor
+            Fitted. It may be the last step of a pipeline, or the best estimator of a
+            search.
+        X : array-like of shape (n_samples, n_features)
+            Input, passed on as it is.
+        limits : (float, float), default=None
+            The range of the target to show. By default a very long tail is cut.
+        name : str, default=None
+            The label in the legend; None is the name of the wrapped model's class.
+        ax : matplotlib Axes, default=None
+            Where to draw; None makes a new figure.
+        max_points : int or None, default=1000
+            With more cases, those at common values of the horizontal axis are thinned
+            at random, and the legend says so. At least 100; None draws all.
+        point_kwargs : dict, default=None
+            Passed to matplotlib's ``plot`` for the cases.
+
+        Returns
+        -------
+        display : DecisionDisplay
+            The display, which holds the values and the artists.
+        """
+        model = utility_model(estimator, "It makes no decisions to show.")
+        decision = as_target(estimator.predict(X), "decision")
+        forecast = as_target(forecaster(estimator).predict(X), "forecast")
+        if limits is None:
+            payoff = payoff_of(model.utility_)
+            curve = payoff.curve if isinstance(payoff, Surface) else None
+            limits = _padded(forecast, decision, curve)
+        return cls.from_predictions(
+            forecast,
+            decision,
+            limits=limits,
+            name=name_of(model.estimator_, name),
+            ax=ax,
+            max_points=max_points,
+            point_kwargs=point_kwargs,
+        )
+
+
+def _padded(forecast: Floats, decision: Floats, curve: Curve | None) -> Limits:
+    low, high = choose_limits(np.r_[forecast, decision], curve)
+    margin = 0.03 * (high - low)
+    return low - margin, high + margin

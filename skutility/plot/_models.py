@@ -1,0 +1,59 @@
+"""Find the utility and the forecast in a fitted model, however it is wrapped."""
+
+import copy
+from collections.abc import Hashable
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from skutility._validation import unfreeze
+
+
+def final_model(estimator: Any) -> Any:
+    """Look through frozen estimators, searches and pipelines."""
+    estimator = unfreeze(estimator)
+    if isinstance(estimator, Pipeline):
+        return final_model(estimator.steps[-1][1])
+    if hasattr(estimator, "best_estimator_"):
+        return final_model(estimator.best_estimator_)
+    return estimator
+
+
+def name_of(estimator: Any, name: Hashable) -> Hashable:
+    """Return the given name, or else that of the final model's class."""
+    return type(final_model(estimator)).__name__ if name is None else name
+
+
+def utility_model(estimator: Any, advice: str) -> Any:
+    """Return the fitted UtilityWeightedRegressor that makes a model's predictions."""
+    model = final_model(estimator)
+    if hasattr(model, "utility_"):
+        return model
+    if hasattr(model, "fit"):
+        check_is_fitted(model)
+    raise ValueError(
+        f"A {type(model).__name__} is not a UtilityWeightedRegressor, nor a pipeline "
+        f"or refitted search that ends in one, so it has no utility of its own. "
+        f"{advice}"
+    )
+
+
+def given_or_own(given: Any, estimator: Any, argument: str = "utility") -> Any:
+    """Return the given utility or relevance, or else the model's own utility."""
+    if given is not None:
+        return given
+    return utility_model(estimator, f"Pass {argument}=.").utility_
+
+
+def forecaster(estimator: Any) -> Any:
+    """Return a model that predicts what ``estimator`` would without its decision."""
+    estimator = unfreeze(estimator)
+    if isinstance(estimator, Pipeline):
+        *steps, (name, last) = estimator.steps
+        pipeline = copy.copy(estimator)
+        pipeline.steps = [*steps, (name, forecaster(last))]
+        return pipeline
+    if hasattr(estimator, "best_estimator_"):
+        return forecaster(estimator.best_estimator_)
+    return estimator.estimator_
