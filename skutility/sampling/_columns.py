@@ -1,6 +1,5 @@
 """Decide what each column holds, and read the cells of one bin."""
 
-import datetime
 import numbers
 from collections.abc import Callable, Collection
 from decimal import Decimal
@@ -9,17 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from skutility._validation import Indices
+from skutility._validation import _DATES, Indices
 from skutility.sampling._features import MISSING, Categories, Numbers
 from skutility.sampling._table import Role, Table
-
-_DATES = (
-    datetime.date,
-    datetime.time,
-    datetime.timedelta,
-    np.datetime64,
-    np.timedelta64,
-)
 
 
 def _is_missing(item: Any) -> bool:
