@@ -139,9 +139,11 @@ class PredictionComparison:
         cells = {key: texts[i :: len(amounts)] for i, key in enumerate(amounts)}
         for key in rows[0].keys() & _SHARES:
             cells[key] = [f"{row[key]:.3f}".replace("nan", "n/a") for row in rows]
-        # One model's errors can be of quite another size than the next one's.
         for key in ("mae", "rmse"):
-            cells[key] = [aligned([row[key]])[0] for row in rows]
+            errors = [row[key] for row in rows]
+            # A model that is wildly off must not round the others' errors away.
+            alike = max(errors) < 30 * min(errors)
+            cells[key] = aligned(errors) if alike else [aligned([e])[0] for e in errors]
         return cells
 
     def _tables(self) -> list[list[list[str]]]:

@@ -108,8 +108,10 @@ class RelevanceDisplay:
         text = label(self.name if name is None else name)
         self.line_ = draw_curve(ax, self.values, self.relevance, text, curve_kwargs)
         # Curves and bars fill the whole height, so the legend gets room above them.
-        legend_rows = (len(ax.get_legend_handles_labels()[0]) + 1) // 2
-        ax.set(xlim=(min(ends), max(ends)), ylim=(-0.04, 1.08 + 0.09 * legend_rows))
+        rows = (len(ax.get_legend_handles_labels()[0]) + 1) // 2
+        inches = 0.12 + 0.18 * rows
+        share = min(inches * ax.figure.dpi / ax.bbox.height, 0.5)
+        ax.set(xlim=(min(ends), max(ends)), ylim=(-0.04, 1.04 / (1 - share)))
         ax.set(xlabel="Target", ylabel="Relevance", yticks=np.linspace(0, 1, 6))
         legend(ax, "upper center", ncols=2)
         self.ax_, self.figure_ = ax, ax.figure

@@ -78,7 +78,7 @@ class SERCurveDisplay:
             The display, which holds the values and the artists.
         """
         ax = axes(ax)
-        area = np.diff(self.thresholds) @ self.errors[1:]
+        area = float(np.diff(self.thresholds) @ self.errors[1:])
         text = label(
             self.name if name is None else name, f"SERA = {aligned([area])[0]}"
         )

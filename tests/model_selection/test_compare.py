@@ -130,6 +130,12 @@ def test_clear_leads_ties_and_a_winner_at_any_stakes_are_stated():
     assert "a and b are best at any miss_weight." in text
 
 
+def test_a_wild_model_does_not_round_the_others_errors_away():
+    text = report([10], {"close": [10.125], "wild": [50_010]})
+    assert "0.1250 0.1250" in text
+    assert "50,000 50,000" in text
+
+
 def test_close_cuts_get_the_digits_that_keep_them_apart():
     # 1000 − 1500r, 500 − 1000r and 0 − 501r cross at 1 and at 500/499.
     def model(hits, false_alarms):
