@@ -11,7 +11,10 @@ from skutility._validation import unfreeze
 
 
 def final_model(estimator: Any) -> Any:
-    """Look through frozen estimators, searches and pipelines."""
+    """Look through frozen estimators, searches and pipelines.
+
+    It stops at a target transformer, inside which the units are not those of y.
+    """
     estimator = unfreeze(estimator)
     if isinstance(estimator, Pipeline):
         return final_model(estimator.steps[-1][1])

@@ -110,7 +110,7 @@ class UtilityCurveDisplay:
         make_square(ax, (-0.02, 1.02))
         xlabel, ylabel = _AXIS_LABELS[self.kind]
         ax.set(xlabel=xlabel, ylabel=ylabel)
-        legend(ax, "lower left" if self.kind == "pr" else "lower right")
+        legend(ax)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

@@ -90,7 +90,7 @@ class SERCurveDisplay:
         self.line_.sticky_edges.y.append(0)
         ax.autoscale_view()
         ax.set(
-            xlim=(0, 1),
+            xlim=(-0.02, 1.02),
             xlabel="Relevance threshold",
             ylabel="Squared error of cases at or above it",
         )

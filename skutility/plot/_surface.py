@@ -130,7 +130,10 @@ class UtilitySurfaceDisplay:
         if colorbar and self.image_.colorbar is None:
             # Unlike axes of its own, an inset stays as high as the square.
             bar = ax.inset_axes((1.04, 0, 0.045, 1))
-            ax.figure.colorbar(self.image_, cax=bar, label="Utility")
+            scale = ax.figure.colorbar(self.image_, cax=bar, label="Utility")
+            # Labels on the isometrics would collide wherever the surface is steep.
+            if self.contours_ is not None:
+                scale.add_lines(self.contours_)
         if self.y_true is not None and self.y_pred is not None:
             self.points_, self.edge_points_ = draw_points(
                 ax,
@@ -179,7 +182,6 @@ class UtilitySurfaceDisplay:
             self.contours_ = ax.contour(
                 self.grid, self.grid, nudged, levels, colors="0.3", linewidths=0.6
             )
-            ax.clabel(self.contours_, fmt="%g", fontsize="x-small")
 
     @classmethod
     def from_utility(
