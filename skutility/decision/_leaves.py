@@ -1,0 +1,148 @@
+"""A forest's own estimate of each row's distribution: the cases that share its leaves."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix, vstack
+from sklearn.metrics import r2_score
+
+from skutility._validation import Floats, Indices, blocks
+from skutility.decision._distribution import Support, strata
+from skutility.decision._search import search
+from skutility.utility._payoff import Payoff
+
+# A larger leaf is stored as this many cases, evenly spaced through its outcomes.
+_MAX_LEAF = 32
+_LEVELS, _MASSES = strata(48)
+# Moving successive quantiles down, not at all and up smooths the distribution.
+_JITTER = np.resize([-1.22, 0.0, 1.22, 1.22, 0.0, -1.22], len(_LEVELS))
+
+
+@dataclass(frozen=True)
+class LeafMates:
+    """The training cases in every leaf of a forest.
+
+    A case lends a row the outcome y + ``shift`` × (the row's forecast − the case's
+    out-of-bag forecast), weighted by how many leaves they share, to the power
+    ``sharpness``. An accurate forest shifts fully and trusts close mates; a noisy one
+    shifts by half and listens more widely.
+
+    ``members[starts[node]:starts[node + 1]]`` index ``bases`` and ``weights``, which
+    are sorted by base; ``roots`` holds each tree's first node.
+    """
+
+    roots: Indices
+    starts: Indices
+    members: Indices
+    bases: Floats
+    weights: Floats
+    shift: float
+    sharpness: float
+    support: Support
+
+    @classmethod
+    def fit(cls, forest: Any, leaves: Indices, y: Floats, weights: Floats) -> Self:
+        """Index a fitted forest, given the leaves that its training cases fall in."""
+        shift, sharpness, bases = 0.0, 1.0, y
+        if forest.bootstrap:
+            unseen = _out_of_bag(forest, leaves)
+            accuracy = _explained(y, unseen, weights)
+            shift, sharpness = 0.5 + accuracy / 2, 0.5 + accuracy
+            bases = y - shift * unseen
+        order = np.argsort(bases, kind="stable")
+        order = order[weights[order] > 0]
+        sizes = [tree.tree_.node_count for tree in forest.estimators_]
+        index = vstack(
+            [_members(leaves[order, tree], size) for tree, size in enumerate(sizes)],
+            format="csr",
+        )
+        return cls(
+            np.cumsum([0, *sizes[:-1]]),
+            index.indptr,
+            index.indices,
+            bases[order],
+            weights[order],
+            shift,
+            sharpness,
+            Support.of(y[order]),
+        )
+
+    def decide(
+        self, leaves: Indices, forecast: Floats, payoff: Payoff
+    ) -> tuple[Floats, Floats]:
+        """Return each row's best prediction, and its expected utility."""
+        landmarks = self.support.landmarks(payoff.knots)
+        best, value = np.empty(len(leaves)), np.empty(len(leaves))
+        for rows in blocks(len(leaves), 40_000 // len(self.roots)):
+            bases, doubt = self._quantiles(leaves[rows] + self.roots)
+            center = (bases * _MASSES).sum(axis=1, keepdims=True)
+            spread = (np.abs(bases - center) * _MASSES).sum(axis=1, keepdims=True)
+            outcomes = bases + self.shift * forecast[rows, None]
+            outcomes += _JITTER * SMOOTH * spread * doubt[:, None] ** 0.2
+            order = np.argsort(outcomes, axis=1, kind="stable")
+            outcomes = self.support.limit(np.take_along_axis(outcomes, order, axis=1))
+            choice = search(outcomes, _MASSES[order], payoff, forecast[rows], landmarks)
+            best[rows], value[rows] = choice.best, choice.value
+        return best, value
+
+    def _quantiles(self, nodes: Indices) -> tuple[Floats, Floats]:
+        """Return quantiles of each row's mates, and 1 over their effective number."""
+        first = self.starts[nodes.ravel()]
+        size = self.starts[nodes.ravel() + 1] - first
+        ends = np.cumsum(size)
+        members = self.members[
+            np.repeat(first - ends + size, size) + np.arange(ends[-1])
+        ]
+        mates = csr_matrix(
+            (
+                np.repeat(1 / np.maximum(size, 1), size),
+                members,
+                np.r_[0, ends[len(self.roots) - 1 :: len(self.roots)]],
+            ),
+            shape=(len(nodes), len(self.bases)),
+        )
+        mates.sum_duplicates()
+        share = mates.data**self.sharpness * self.weights[mates.indices]
+        row_starts = mates.indptr[:-1]
+        share /= np.repeat(np.add.reduceat(share, row_starts), np.diff(mates.indptr))
+        # Each row's shares sum to 1, so one running sum serves all rows.
+        at = np.searchsorted(np.cumsum(share), np.arange(len(nodes))[:, None] + _LEVELS)
+        return self.bases[mates.indices[at]], np.add.reduceat(share**2, row_starts)
+
+
+SMOOTH = 1.0
+
+
+def _out_of_bag(forest: Any, leaves: Indices) -> Floats:
+    """Forecast each case from the trees that did not see it, or from all if none."""
+    unseen_sum, unseen_count, total = np.zeros((3, len(leaves)))
+    trees = zip(forest.estimators_, forest.estimators_samples_, leaves.T, strict=True)
+    for tree, sample, leaf in trees:
+        forecast = tree.tree_.value.ravel()[leaf]
+        unseen = np.bincount(sample, minlength=len(leaves)) == 0
+        unseen_sum += forecast * unseen
+        unseen_count += unseen
+        total += forecast
+    fallback = total / leaves.shape[1]
+    return np.divide(unseen_sum, unseen_count, out=fallback, where=unseen_count > 0)
+
+
+def _explained(y: Floats, forecast: Floats, weights: Floats) -> float:
+    """Return R², at least 0; in shares of y's range, so that squares stay finite."""
+    low, span = y.min(), np.ptp(y)
+    score = r2_score((y - low) / span, (forecast - low) / span, sample_weight=weights)
+    return max(0.0, float(score))
+
+
+def _members(leaf: Indices, n_nodes: int) -> csr_matrix:
+    """List the cases in each node of one tree, thinning large leaves evenly."""
+    cases = np.arange(len(leaf), dtype=np.int32)
+    index = csr_matrix((np.ones(len(leaf), bool), (leaf, cases)), (n_nodes, len(leaf)))
+    size = np.diff(index.indptr)
+    if size.max() > _MAX_LEAF:
+        rank = cases - np.repeat(index.indptr[:-1], size)
+        rate = np.repeat(np.minimum(1, _MAX_LEAF / np.maximum(size, 1)), size)
+        index.data = np.floor((rank + 1) * rate + 0.5) > np.floor(rank * rate + 0.5)
+        index.eliminate_zeros()
+    return index

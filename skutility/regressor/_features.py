@@ -1,0 +1,87 @@
+"""A numeric view of the final regressor's input, for the trees that model its errors."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+
+from skutility._validation import Floats
+
+_MAX_SPARSE_COLUMNS = 256
+_MAX_CATEGORIES = 1000
+
+
+@dataclass(frozen=True)
+class FeatureReader:
+    """Reads chosen columns as numbers; ``codes`` numbers the values of categories."""
+
+    columns: list[int]
+    codes: dict[int, dict[Any, float]]
+
+    @classmethod
+    def fit(cls, X: Any) -> Self | None:
+        """Choose the columns that can be read; None if X is no table or has none."""
+        X = as_table(X)
+        if len(X.shape) != 2:
+            return None
+        if issparse(X):
+            filled = np.bincount(X.indices, minlength=X.shape[1])
+            fullest = np.argsort(-filled, kind="stable")[:_MAX_SPARSE_COLUMNS]
+            return cls(sorted(fullest.tolist()), {})
+        columns, codes = [], {}
+        for index in range(X.shape[1]):
+            column = _column(X, index)
+            if column.dtype.kind in "biuf":
+                columns.append(index)
+            elif column.dtype.kind in "OUS":
+                items = column.tolist()
+                labels = {item for item in items if isinstance(item, str | bytes)}
+                if not labels and any(isinstance(i, numbers.Real) for i in items):
+                    columns.append(index)
+                elif 1 < len(labels) <= _MAX_CATEGORIES:
+                    columns.append(index)
+                    ranked = enumerate(sorted(labels, key=str))
+                    codes[index] = {label: float(code) for code, label in ranked}
+        return cls(columns, codes) if columns else None
+
+    def read(self, X: Any) -> Floats:
+        """Return the columns as floats, with NaN for what is missing or unknown."""
+        X = as_table(X)
+        if issparse(X):
+            return X[:, self.columns].toarray().astype(np.float64)
+        result = np.empty((X.shape[0], len(self.columns)), order="F")
+        for place, index in enumerate(self.columns):
+            column = _column(X, index)
+            if index in self.codes:
+                code = self.codes[index].get
+                result[:, place] = [code(item, np.nan) for item in column.tolist()]
+            elif column.dtype.kind == "O":
+                result[:, place] = [
+                    item if isinstance(item, numbers.Real) else np.nan
+                    for item in column
+                ]
+            else:
+                result[:, place] = column
+        return result
+
+
+def as_table(X: Any) -> Any:
+    """Return X in a form whose rows can be sliced cheaply."""
+    if issparse(X):
+        return X.tocsr()
+    if hasattr(X, "columns"):
+        return X
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        return np.empty(0)
+    # In a list of mixed rows, NumPy would turn the numbers into text.
+    return np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _column(X: Any, index: int) -> np.ndarray:
+    if hasattr(X, "iloc"):
+        return np.asarray(X.iloc[:, index])
+    return np.asarray(X.column(index) if hasattr(X, "column_names") else X[:, index])
