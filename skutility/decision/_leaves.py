@@ -1,4 +1,4 @@
-"""A forest's own estimate of each row's distribution: the cases that share its leaves."""
+"""A forest's estimate of a row's distribution: the cases that share its leaves."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -42,11 +42,17 @@ class LeafMates:
     support: Support
 
     @classmethod
-    def fit(cls, forest: Any, leaves: Indices, y: Floats, weights: Floats) -> Self:
-        """Index a fitted forest, given the leaves that its training cases fall in."""
+    def fit(
+        cls,
+        forest: Any,
+        leaves: Indices,
+        unseen: Floats | None,
+        y: Floats,
+        weights: Floats,
+    ) -> Self:
+        """Index a fitted forest, given its cases' leaves and out-of-bag forecasts."""
         shift, sharpness, bases = 0.0, 1.0, y
-        if forest.bootstrap:
-            unseen = _out_of_bag(forest, leaves)
+        if unseen is not None:
             accuracy = _explained(y, unseen, weights)
             shift, sharpness = 0.5 + accuracy / 2, 0.5 + accuracy
             bases = y - shift * unseen
@@ -69,16 +75,16 @@ class LeafMates:
         )
 
     def decide(
-        self, leaves: Indices, forecast: Floats, payoff: Payoff
+        self, leaves: Indices, center: Floats, forecast: Floats, payoff: Payoff
     ) -> tuple[Floats, Floats]:
-        """Return each row's best prediction, and its expected utility."""
+        """Return decisions and their expected utility; ties go towards ``forecast``."""
         landmarks = self.support.landmarks(payoff.knots)
         best, value = np.empty(len(leaves)), np.empty(len(leaves))
         for rows in blocks(len(leaves), 40_000 // len(self.roots)):
             bases, doubt = self._quantiles(leaves[rows] + self.roots)
-            center = (bases * _MASSES).sum(axis=1, keepdims=True)
-            spread = (np.abs(bases - center) * _MASSES).sum(axis=1, keepdims=True)
-            outcomes = bases + self.shift * forecast[rows, None]
+            mean = (bases * _MASSES).sum(axis=1, keepdims=True)
+            spread = (np.abs(bases - mean) * _MASSES).sum(axis=1, keepdims=True)
+            outcomes = bases + self.shift * center[rows, None]
             outcomes += _JITTER * SMOOTH * spread * doubt[:, None] ** 0.2
             order = np.argsort(outcomes, axis=1, kind="stable")
             outcomes = self.support.limit(np.take_along_axis(outcomes, order, axis=1))
@@ -114,7 +120,7 @@ class LeafMates:
 SMOOTH = 1.0
 
 
-def _out_of_bag(forest: Any, leaves: Indices) -> Floats:
+def out_of_bag(forest: Any, leaves: Indices) -> Floats:
     """Forecast each case from the trees that did not see it, or from all if none."""
     unseen_sum, unseen_count, total = np.zeros((3, len(leaves)))
     trees = zip(forest.estimators_, forest.estimators_samples_, leaves.T, strict=True)

@@ -15,15 +15,20 @@ _TIE = 1e-12
 
 
 class Effort(NamedTuple):
-    """How many candidates are outcomes, how many are evenly spaced, and the zooms."""
+    """How many candidates are outcomes, how many are evenly spaced, and the zooms.
+
+    Where expected utility is level around the anchor, the next improvement may be far
+    away and tiny. A gain under ``slack`` × the range of values is not worth the move.
+    """
 
     ranked: int
     even: int
     zooms: int
+    slack: float
 
 
-QUICK = Effort(ranked=16, even=8, zooms=2)
-THOROUGH = Effort(ranked=64, even=32, zooms=6)
+QUICK = Effort(ranked=16, even=8, zooms=2, slack=5e-4)
+THOROUGH = Effort(ranked=64, even=32, zooms=6, slack=0.0)
 
 
 class Choice(NamedTuple):
@@ -107,6 +112,11 @@ def _search_block(
         ]
         candidates = np.c_[candidates, closer]
         values = np.c_[values, _expected(outcomes, weights, payoff, closer)]
+    level = np.abs(values - values[:, :1]) <= tolerance
+    on_plateau = (level & (candidates != anchor)).any(axis=1)
+    gain = values.max(axis=1) - values[:, 0]
+    stays = on_plateau & (gain <= effort.slack * np.ptp(values, axis=1))
+    values[stays[:, None] & ~level] = -np.inf
     best, top, tied = leader()
     tied_to = _end_of_tie(candidates, tied, best)
     return Choice(
@@ -119,7 +129,7 @@ def _between(low: Floats, high: Floats, count: int) -> Floats:
 
 
 def _neighbours(values: Floats, center: Floats) -> tuple[Floats, Floats]:
-    """Return each row's nearest value on either side, or the centre if there is none."""
+    """Return each row's nearest value on either side, or else the centre."""
     # Two formulas can give one candidate twice, a rounding error apart.
     gap = 1e-15 * np.abs(center) + 1e-12 * np.ptp(values, axis=1, keepdims=True)
     left = np.where(values < center - gap, values, -np.inf).max(axis=1, keepdims=True)

@@ -8,9 +8,11 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
 from skutility._validation import Cases, Floats, Indices, blocks
+from skutility.decision._corrections import MAX_CASES, HeldOut
 from skutility.decision._distribution import Support
-from skutility.decision._leaves import LeafMates
-from skutility.decision._residual_trees import MIN_CASES, ResidualTrees
+from skutility.decision._leaves import LeafMates, out_of_bag
+from skutility.decision._residual_trees import ResidualTrees
+from skutility.decision._residual_trend import ResidualTrend
 from skutility.decision._table import DecisionTable
 from skutility.regressor._features import FeatureReader, as_table
 from skutility.regressor._nesting import (
@@ -54,20 +56,39 @@ class ForestDecider:
     """Decides from the training cases that share a row's leaves."""
 
     mates: LeafMates
+    reader: FeatureReader | None
+    trend: ResidualTrend | None
 
     @classmethod
     def fit(cls, model: Any, training: Training) -> Self:
-        forest = path_to_core(model)[1]
-        leaves = forest.apply(core_input(model, training.X))
-        return cls(LeafMates.fit(forest, leaves, training.y, _case_weights(training)))
+        forest, y, weights = path_to_core(model)[1], training.y, _case_weights(training)
+        inputs = as_table(core_input(model, training.X))
+        leaves = forest.apply(inputs)
+        unseen = out_of_bag(forest, leaves) if forest.bootstrap else None
+        rng, reader, trend = np.random.RandomState(training.seed), None, None
+        rows = _usable(weights, rng)
+        if unseen is not None and (seen := _read_features(model, training, rows)):
+            units = _units(rows, training.groups, shuffled=True)
+            cases = HeldOut(seen[1], unseen[rows], y[rows], weights[rows], units)
+            if found := ResidualTrend.fit(cases, rng):
+                reader, (trend, center) = seen[0], found
+                for part in blocks(len(y) if len(rows) < len(y) else 0):
+                    features = reader.read(take_rows(inputs, part))
+                    unseen[part] = trend.predict(features, unseen[part])
+                unseen[rows] = center
+        return cls(LeafMates.fit(forest, leaves, unseen, y, weights), reader, trend)
 
     def decide(self, model: Any, X: Any, payoff: Payoff) -> tuple[Floats, Floats]:
         forest, inputs = path_to_core(model)[1], core_input(model, X)
         forecast, table = forecast_of(forest, inputs), as_table(inputs)
         best, value = np.empty((2, len(forecast)))
         for rows in blocks(len(forecast), 1_000_000 // len(forest.estimators_)):
-            leaves = forest.apply(take_rows(table, rows))
-            best[rows], value[rows] = self.mates.decide(leaves, forecast[rows], payoff)
+            part, center = take_rows(table, rows), forecast[rows]
+            if self.reader and self.trend:
+                center = self.trend.predict(self.reader.read(part), center)
+            best[rows], value[rows] = self.mates.decide(
+                forest.apply(part), center, forecast[rows], payoff
+            )
         return best, value
 
 
@@ -89,6 +110,7 @@ class ResidualDecider:
     table: DecisionTable
     fold_models: list[Any]
     reader: FeatureReader | None
+    trend: ResidualTrend | None
     trees: ResidualTrees | None
 
     @classmethod
@@ -103,35 +125,28 @@ class ResidualDecider:
         use_features: bool,
         shuffled: bool,
     ) -> Self:
+        rng, all_weights = np.random.RandomState(training.seed), _case_weights(training)
         rows = np.concatenate([split.test for split in splits])
-        forecast = np.concatenate([forecast for _, forecast in folds])
-        weights = _case_weights(training)[rows]
-        rows, forecast, weights = (a[weights > 0] for a in (rows, forecast, weights))
-        if len(rows) == 0:
-            raise ValueError("cv held out no row with a positive sample_weight.")
-        y = training.y[rows]
+        usable = _usable(all_weights[rows], rng)
+        rows, center = rows[usable], np.concatenate([f for _, f in folds])[usable]
+        y, weights = training.y[rows], all_weights[rows]
 
         fold_models = [fold_model for fold_model, _ in folds if fold_model is not None]
-        if fold_models and not _unstable(model, training, rows, forecast):
+        if fold_models and not _unstable(model, training, rows, center):
             fold_models = []
 
-        reader, trees, center, spread = None, None, forecast, np.ones(len(rows))
-        if use_features and len(rows) >= MIN_CASES and _shows_features(model, training):
-            inputs = core_input(model, take_rows(training.X, rows))
-            reader = FeatureReader.fit(inputs)
-        if reader is not None:
+        reader, trend, trees, spread = None, None, None, np.ones(len(rows))
+        if use_features and (seen := _read_features(model, training, rows)):
+            reader, features = seen
             units = _units(rows, training.groups, shuffled)
-            rng = np.random.RandomState(training.seed)
-            found = ResidualTrees.fit(
-                reader.read(inputs), forecast, y, weights, units, rng
-            )
-            if found is None:
-                reader = None
-            else:
-                trees, center, spread = found
-        support = Support.of(training.y[_case_weights(training) > 0])
+            cases = HeldOut(features, center, y, weights, units)
+            if found_trend := ResidualTrend.fit(cases, rng):
+                trend, center = found_trend
+            if found_trees := ResidualTrees.fit(cases._replace(forecast=center), rng):
+                trees, center, spread = found_trees
+        support = Support.of(training.y[all_weights > 0])
         table = DecisionTable.build(center, spread, y, weights, payoff, support)
-        return cls(table, fold_models, reader, trees)
+        return cls(table, fold_models, reader if trend or trees else None, trend, trees)
 
     def decide(self, model: Any, X: Any, payoff: Payoff) -> tuple[Floats, Floats]:
         forecast = forecast_of(model, X)
@@ -141,11 +156,24 @@ class ResidualDecider:
         best, value = np.empty((2, len(forecast)))
         for rows in blocks(len(forecast)):
             center, spread = average[rows], np.ones(len(average[rows]))
-            if self.reader is not None and self.trees is not None:
+            if self.reader:
                 features = self.reader.read(take_rows(inputs, rows))
+            if self.trend:
+                center = self.trend.predict(features, center)
+            if self.trees:
                 center, spread = self.trees.predict(features, center)
             best[rows], value[rows] = self.table.look_up(center, spread, forecast[rows])
         return best, value
+
+
+def _usable(weights: Floats, rng: np.random.RandomState) -> Indices:
+    """Return the positions of the cases that count, or of a sample if they are many."""
+    usable = np.flatnonzero(weights)
+    if len(usable) == 0:
+        raise ValueError("cv held out no row with a positive sample_weight.")
+    if len(usable) > MAX_CASES:
+        return np.sort(rng.choice(usable, MAX_CASES, replace=False))
+    return usable
 
 
 def _case_weights(training: Training) -> Floats:
@@ -164,8 +192,10 @@ def _unstable(model: Any, training: Training, rows: Indices, unseen: Floats) -> 
     )
 
 
-def _shows_features(model: Any, training: Training) -> bool:
-    """Tell whether we can see just the features that the model uses, free of y.
+def _read_features(
+    model: Any, training: Training, rows: Indices
+) -> tuple[FeatureReader, Floats] | None:
+    """Read the features that the final regressor uses, if they are in view and free of y.
 
     Columns that a pipeline drops must stay unread, so a core that hides transformers
     of its own is left alone.
@@ -174,7 +204,11 @@ def _shows_features(model: Any, training: Training) -> bool:
     hidden = any(
         isinstance(p, Pipeline) or hasattr(p, "transform") for p in nested(core)
     )
-    return not (training.pairwise or hidden or any(map(learns_from_target, steps)))
+    if training.pairwise or hidden or any(map(learns_from_target, steps)):
+        return None
+    inputs = core_input(model, take_rows(training.X, rows))
+    reader = FeatureReader.fit(inputs)
+    return None if reader is None else (reader, reader.read(inputs))
 
 
 def _units(rows: Indices, groups: Any, shuffled: bool) -> Indices:
