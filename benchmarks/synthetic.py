@@ -18,17 +18,21 @@ from skutility import Utility, UtilityWeightedRegressor
 
 N_TRAIN, N_TEST = 20_000, 2_000
 QUANTILES = norm.ppf((np.arange(100) + 0.5) / 100)
-TARGETS = ("log-normal", "skewed plus normal")
+TARGETS = ("log-normal", "skewed plus normal", "rules")
 NOISES = ("even", "set by a feature")
 
 
 def outcomes(X: np.ndarray, z: np.ndarray, target: str, noise: str) -> np.ndarray:
     """Return y for rows X and standard normal noise z, one column of y per column."""
     signal = 0.5 * X[:, [0]] + 0.3 * np.sin(2 * X[:, [1]]) + 0.2 * X[:, [2]] * X[:, [3]]
+    if target == "rules":
+        # Jumps and a three-way interaction, which no smooth correction can follow.
+        signal = 0.6 * (X[:, [0]] > 0.5) + 0.3 * np.abs(X[:, [1]] - X[:, [2]])
+        signal += 0.8 * (X[:, 1:4] > 0).all(axis=1, keepdims=True)
     spread = 0.5 if noise == "even" else 0.1 + 0.8 * norm.cdf(X[:, [4]])
-    if target == "log-normal":
-        return np.exp(signal + spread * z)
-    return np.exp(signal) + 1.5 * spread * z
+    if target == "skewed plus normal":
+        return np.exp(signal) + 1.5 * spread * z
+    return np.exp(signal + spread * z)
 
 
 def run(target: str, noise: str, loss: str, seed: int, decision: str) -> list[float]:

@@ -14,9 +14,9 @@ from sklearn.frozen import FrozenEstimator
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 
-# Small enough that a formula's temporaries stay in the CPU's cache and that the
-# allocator reuses them; large enough that NumPy's cost per call does not count.
-BLOCK_SIZE = 16_000
+# Small enough that a formula's temporaries stay in the CPU's cache, and large enough
+# that NumPy's cost per call does not count.
+BLOCK_SIZE = 32_000
 
 _DATES = (
     datetime.date,

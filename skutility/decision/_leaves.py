@@ -85,7 +85,7 @@ class LeafMates:
             mean = (bases * _MASSES).sum(axis=1, keepdims=True)
             spread = (np.abs(bases - mean) * _MASSES).sum(axis=1, keepdims=True)
             outcomes = bases + self.shift * center[rows, None]
-            outcomes += _JITTER * SMOOTH * spread * doubt[:, None] ** 0.2
+            outcomes += _JITTER * spread * doubt[:, None] ** 0.2
             order = np.argsort(outcomes, axis=1, kind="stable")
             outcomes = self.support.limit(np.take_along_axis(outcomes, order, axis=1))
             choice = search(outcomes, _MASSES[order], payoff, forecast[rows], landmarks)
@@ -115,9 +115,6 @@ class LeafMates:
         # Each row's shares sum to 1, so one running sum serves all rows.
         at = np.searchsorted(np.cumsum(share), np.arange(len(nodes))[:, None] + _LEVELS)
         return self.bases[mates.indices[at]], np.add.reduceat(share**2, row_starts)
-
-
-SMOOTH = 1.0
 
 
 def out_of_bag(forest: Any, leaves: Indices) -> Floats:

@@ -28,13 +28,21 @@ class BoxplotCurve(Curve):
 
     def __call__(self, y: Floats) -> Floats:
         low, median, high = self.positions
-        offset = y.clip(low, high) - median
-        if self.levels[0] and self.levels[2]:
-            t = np.maximum(offset / (low - median), offset / (high - median))
+        low_tail, _, high_tail = self.levels
+        t = y.clip(low if low_tail else median, high if high_tail else median)
+        t -= median
+        if low_tail and high_tail:
+            below = t / (low - median)
+            t /= high - median
+            np.maximum(t, below, out=t)
         else:
-            end = low if self.levels[0] else high
-            t = (offset / (end - median)).clip(0.0, 1.0)
-        return t * t * (3 - 2 * t)
+            t /= (low if low_tail else high) - median
+        # t²·(3 − 2t), in place: new arrays would not stay in the cache.
+        phi = t * -2.0
+        phi += 3.0
+        t *= t
+        phi *= t
+        return phi
 
     @property
     def outline(self) -> Floats:

@@ -135,6 +135,8 @@ class Curve(ABC):
                 outside = (a < position) == (b < position)
                 if peak:
                     np.maximum(high, level - outside, out=high)
+                elif level == 0:
+                    low *= outside
                 else:
                     np.minimum(low, level + outside, out=low)
             return low, high

@@ -109,9 +109,11 @@ class KDERelevance(BaseRelevance):
 def _silverman(sample: SortedSample) -> float:
     # Working in shares of the range keeps the squares from overflowing.
     span = sample.values[-1] - sample.values[0]
-    scaled = (sample.values - sample.quantile(0.5)) / span
-    scaled -= np.average(scaled, weights=sample.counts)
-    deviation = span * np.sqrt((sample.counts * scaled**2).sum() / (sample.size - 1))
+    scaled = sample.values - sample.quantile(0.5)
+    scaled /= span
+    scaled -= np.einsum("i,i", sample.counts, scaled) / sample.size
+    squares = np.einsum("i,i,i", sample.counts, scaled, scaled)
+    deviation = span * np.sqrt(squares / (sample.size - 1))
     robust = (sample.quantile(0.75) - sample.quantile(0.25)) / 1.34
     return float(0.9 * min(deviation, robust or deviation) * sample.size**-0.2)
 
@@ -123,6 +125,17 @@ def _clusters(values: Floats, step: float) -> tuple[np.ndarray, np.ndarray]:
     return starts, np.diff(np.r_[starts, len(values)])
 
 
+def _linear_bins(place: Floats, counts: Floats, n_nodes: int) -> Floats:
+    """Share each count between the two nodes around its place; places are sorted."""
+    node = place.astype(np.intp)
+    runs = np.flatnonzero(np.r_[True, node[1:] != node[:-1]])
+    upper = np.add.reduceat((place - node) * counts, runs)
+    binned = np.zeros(n_nodes)
+    binned[node[runs]] = np.add.reduceat(counts, runs) - upper
+    binned[node[runs] + 1] += upper
+    return binned
+
+
 def _binned_density(sample: SortedSample, bandwidth: float) -> tuple[Floats, Floats]:
     """Return a table of the density, in units of one row's kernel peak.
 
@@ -131,8 +144,8 @@ def _binned_density(sample: SortedSample, bandwidth: float) -> tuple[Floats, Flo
     """
     values, counts, step = sample.values, sample.counts, bandwidth / _RESOLUTION
     starts, sizes = _clusters(values, step)
-    near_median = np.abs(values - sample.quantile(0.5)) <= bandwidth
-    least_peak = np.exp(-0.5) * counts[near_median].sum()
+    near = np.searchsorted(values, sample.quantile(0.5) + np.r_[-bandwidth, bandwidth])
+    least_peak = np.exp(-0.5) * counts[slice(*near)].sum()
     visible = np.add.reduceat(counts, starts) >= _NEGLIGIBLE * least_peak
     if not visible.all():
         keep = np.repeat(visible, sizes)
@@ -150,12 +163,11 @@ def _binned_density(sample: SortedSample, bandwidth: float) -> tuple[Floats, Flo
             "its own. Pass a larger bandwidth."
         )
     middle = np.cumsum(n_nodes) - half - 1
-    place = (values - np.repeat(centers, sizes)) / step + np.repeat(middle, sizes)
-    node = place.astype(np.intp)
-    upper = counts * (place - node)
+    place = values - np.repeat(centers, sizes)
+    place /= step
+    place += np.repeat(middle, sizes)
     nodes = np.arange(n_nodes.sum())
-    binned = np.bincount(node, counts - upper, len(nodes))
-    binned += np.bincount(node + 1, upper, len(nodes))
+    binned = _linear_bins(place, counts, len(nodes))
     kernel = np.exp(-0.5 * (np.arange(-_RADIUS, _RADIUS + 1) / _RESOLUTION) ** 2)
     density = oaconvolve(binned, kernel, mode="same")
 

@@ -1,5 +1,7 @@
 """The medcouple, a robust measure of skew, in n log n time and linear memory."""
 
+from functools import cache
+
 import numpy as np
 
 from skutility.relevance._sample import SortedSample
@@ -26,6 +28,7 @@ def medcouple(sample: SortedSample) -> float:
     zeros = min(tied, tied**2)
     minus_ones = tied * below_counts.sum() + (tied**2 - zeros) / 2
 
+    @cache  # The two bisections below share most of their steps.
     def pairs_up_to(h: float) -> float:
         reach = np.searchsorted(above, below * ((1 + h) / (1 - h)), side="right")
         return minus_ones + zeros * (h >= 0) + (cumulative[reach] * below_counts).sum()

@@ -64,20 +64,23 @@ def _bounded_loss(curve: Curve) -> Loss:
     )
     width = np.pad(2 * to_valley, (int(not real[0]), int(not real[-1])), mode="edge")
     # Entry 2·bump is for a prediction left of y, and the next for one to its right.
-    widths = np.repeat(width, 2)
     valley_ahead = np.c_[edges[:-1], edges[1:]].ravel()
     peak_ahead = np.c_[np.r_[-np.inf, peaks[:-1]], np.r_[peaks[1:], np.inf]].ravel()
 
     def loss(y: Floats, pred: Floats, *_: Floats) -> tuple[Floats, Floats]:
-        entry = 2 * locate(valleys, y) + (pred >= y)
-        error, limit = np.abs(y - pred), widths.take(entry, mode="wrap")
+        bump, error = locate(valleys, y), y - pred
+        entry, limit = bump + bump + (error <= 0), width.take(bump, mode="wrap")
+        np.abs(error, out=error)
 
         def share_of_way(landmarks: Floats) -> Floats:
-            radius = np.minimum(limit, np.abs(y - landmarks.take(entry, mode="wrap")))
-            return np.fmin(error / radius, 1.0)
+            radius = landmarks.take(entry, mode="wrap")
+            radius -= y
+            np.minimum(np.abs(radius, out=radius), limit, out=radius)
+            return np.divide(error, radius, out=radius).clip(0.0, 1.0, out=radius)
 
-        # A radius of 0 gives inf or NaN, and fmin turns both into a loss of 1.
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        # A radius is 0 only for a y on a valley and a prediction strictly left of it,
+        # so the quotient is then infinite, never NaN, and the loss is 1.
+        with np.errstate(divide="ignore", over="ignore"):
             return share_of_way(valley_ahead), share_of_way(peak_ahead)
 
     return loss

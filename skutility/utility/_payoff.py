@@ -66,9 +66,11 @@ class Surface(Payoff):
     def parts(self, y: Floats, pred: Floats) -> Parts:
         phi_true, phi_pred = self.curve(y), self.curve(pred)
         benefit_loss, cost_loss = self.loss(y, pred, phi_true, phi_pred)
-        joint = self.miss_weight * phi_true + (1 - self.miss_weight) * phi_pred
-        benefit = phi_true * self.max_benefit * (1 - benefit_loss)
-        cost = joint * self.max_cost * cost_loss
+        m, most = self.miss_weight, self.max_cost
+        benefit = 1 - benefit_loss
+        benefit *= phi_true if self.max_benefit == 1 else phi_true * self.max_benefit
+        cost = (m * most) * phi_true + ((1 - m) * most) * phi_pred
+        cost *= cost_loss
         return Parts(phi_true, phi_pred, benefit, cost)
 
     def __call__(self, y: Floats, pred: Floats) -> Floats:
