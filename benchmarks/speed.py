@@ -114,7 +114,7 @@ def regressor() -> None:
 
 
 def scaling() -> None:
-    """Compare ten times the rows; around Ridge, nearly all the work is the wrapper's."""
+    """Try ten times the rows; around Ridge, nearly all the work is ours."""
     measured: dict[str, list[tuple[float, float]]] = {}
     forest = UtilityWeightedRegressor(make_learner("forest")).fit(*table(5_000))
     for n in (100_000, 1_000_000):

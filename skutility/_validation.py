@@ -18,7 +18,7 @@ Indices: TypeAlias = NDArray[np.intp]
 # that NumPy's cost per call does not count.
 BLOCK_SIZE = 32_000
 
-_DATES = (
+DATE_TYPES = (
     datetime.date,
     datetime.time,
     datetime.timedelta,
@@ -72,8 +72,8 @@ def _from_objects(array: NDArray[Any], name: str) -> Floats:
     for index, item in enumerate(array.flat):
         if item is None or type(item).__name__ == "NAType":
             result[index] = np.nan
-        elif isinstance(item, (str, bytes, *_DATES)):
-            found = "dates or durations" if isinstance(item, _DATES) else "text"
+        elif isinstance(item, (str, bytes, *DATE_TYPES)):
+            found = "dates or durations" if isinstance(item, DATE_TYPES) else "text"
             raise ValueError(
                 f"{name} must hold numbers, but holds {found}: {str(item)!r} at "
                 f"position {_position(array, index)}. Convert it to numbers first."
@@ -282,7 +282,7 @@ def call_user_function(
     """
     spread = np.broadcast_arrays(*arguments)
     shape, size = spread[0].shape, spread[0].size
-    label = f"The {role} {getattr(func, '__name__', None) or func!r}"
+    label = f"The {role} {getattr(func, '__name__', None) or repr(func)}"
     returned = func(*(argument.flatten() for argument in spread))
     try:
         values = np.asarray(returned, dtype=np.float64)

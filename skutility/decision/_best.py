@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from skutility._validation import Floats, as_floats, blocks, check_weight_values
 from skutility.decision._search import THOROUGH, search
 from skutility.utility._base import payoff_of
+from skutility.utility._payoff import Surface
 
 
 def best_prediction(
@@ -40,7 +41,7 @@ def best_prediction(
 
     >>> import numpy as np
     >>> from skutility import CustomUtility, best_prediction
-    >>> profit = CustomUtility(lambda demand, order: 5 * np.minimum(demand, order) - order)
+    >>> profit = CustomUtility(lambda y, order: 5 * np.minimum(y, order) - order)
     >>> best_prediction([[10, 20, 60], [5, 6, 7]], utility=profit)
     array([60.,  7.])
     """
@@ -52,6 +53,9 @@ def best_prediction(
             f"{values.shape}. For a single row, pass [outcomes]."
         )
     all_weights = _check_weights(weights, values.shape)
+    landmarks = payoff.knots
+    if isinstance(payoff, Surface):
+        landmarks = np.union1d(landmarks, payoff.curve.turning_points)
     result = np.empty(len(values))
     for rows in blocks(len(values), 500_000 // values.shape[1]):
         share = all_weights[rows] / all_weights[rows].sum(axis=1, keepdims=True)
@@ -61,7 +65,7 @@ def best_prediction(
         order = np.argsort(block, axis=1)
         block, share = (np.take_along_axis(a, order, axis=1) for a in (block, share))
         mean = (block * share).sum(axis=1).clip(block[:, 0], block[:, -1])
-        result[rows] = search(block, share, payoff, mean, payoff.knots, THOROUGH).best
+        result[rows] = search(block, share, payoff, mean, landmarks, THOROUGH).best
     return result
 
 

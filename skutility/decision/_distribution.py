@@ -71,4 +71,7 @@ class Support(NamedTuple):
 
     def landmarks(self, knots: Floats) -> Floats:
         """Return candidates for every row: the knots, and a grid over the target."""
-        return np.union1d(knots, np.linspace(self.lowest, self.highest, 5))
+        # Knots that are many lie close together, and the search's zoom finds the rest.
+        return np.union1d(
+            knots[:: 1 + len(knots) // 48], np.linspace(self.lowest, self.highest, 5)
+        )

@@ -39,6 +39,8 @@ class ResidualTrees:
         relative = ((cases.y - cases.forecast) / error).clip(-3, 3)
         # The factor gives both targets about the same variance, and so the same say.
         targets = np.c_[relative, 2.5 * np.sqrt(sizes / error)]
+        # On a coarse grid, rounding errors cannot decide between equally good splits.
+        targets = np.round(targets * 64) / 64
         table = _for_trees(scaling(cases.features, cases.forecast))
         trees, unseen = _grow(table, targets, cases, rng)
 

@@ -62,8 +62,10 @@ class DecisionTable:
             support.landmarks(payoff.knots),
         )
         lower, upper = np.searchsorted(levels, [0.25, 0.75])
-        blur = (outcomes[..., upper] - outcomes[..., lower]) / 2
-        best, value, tied_from, tied_to = (a.reshape(blur.shape) for a in choice)
+        iqr = outcomes[..., upper] - outcomes[..., lower]
+        best, value, tied_from, tied_to = (a.reshape(iqr.shape) for a in choice)
+        # Along one peak, neighbours differ by noise and by the step in their spread.
+        blur = iqr / 8 + np.abs(best - centers[:, None]) / 3
         return cls(centers, spreads, best, value, tied_from, tied_to, blur)
 
     def look_up(
@@ -112,7 +114,7 @@ def _center_nodes(center: Floats, span: float) -> Floats:
 
 
 def _bracket(nodes: Floats, values: Floats) -> tuple[tuple[Indices, Indices], Floats]:
-    """Return the nodes on both sides of each value, and its share of the way between."""
+    """Return the nodes around each value, and its share of the way between them."""
     place = np.interp(values, nodes, np.arange(len(nodes)))
     below = place.astype(np.intp)
     return (below, np.minimum(below + 1, len(nodes) - 1)), place - below

@@ -195,7 +195,7 @@ def _unstable(model: Any, training: Training, rows: Indices, unseen: Floats) -> 
 def _read_features(
     model: Any, training: Training, rows: Indices
 ) -> tuple[FeatureReader, Floats] | None:
-    """Read the features that the final regressor uses, if they are in view and free of y.
+    """Read the final regressor's features, if they are in view and free of y.
 
     Columns that a pipeline drops must stay unread, so a core that hides transformers
     of its own is left alone.

@@ -1,4 +1,4 @@
-"""A numeric view of the final regressor's input, for the trees that model its errors."""
+"""A numeric view of the final regressor's input, for the models of its errors."""
 
 import numbers
 from dataclasses import dataclass

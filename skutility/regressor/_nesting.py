@@ -3,6 +3,7 @@
 from typing import Any
 
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -11,7 +12,9 @@ from skutility._validation import unfreeze
 
 def is_search(estimator: Any) -> bool:
     # The searches' common base class is private, and third parties have their own.
-    return all(hasattr(estimator, name) for name in ("estimator", "refit", "cv"))
+    return not isinstance(estimator, FrozenEstimator) and all(
+        hasattr(estimator, name) for name in ("estimator", "refit", "cv")
+    )
 
 
 def layers(estimator: Any) -> list[Any]:
@@ -21,7 +24,7 @@ def layers(estimator: Any) -> list[Any]:
         inner = estimator.steps[-1][1]
     elif isinstance(estimator, TransformedTargetRegressor):
         inner = estimator.regressor
-    elif is_search(unfreeze(estimator)) and estimator is unfreeze(estimator):
+    elif is_search(estimator):
         inner = estimator.estimator
     return [estimator] if inner is None else [estimator, *layers(inner)]
 

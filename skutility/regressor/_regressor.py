@@ -13,11 +13,8 @@ from sklearn.base import (
     MetaEstimatorMixin,
     RegressorMixin,
     clone,
-    is_classifier,
 )
-from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -32,10 +29,7 @@ from skutility._validation import (
     Floats,
     as_target,
     as_weights,
-    check_choice,
-    check_integer,
     check_lengths,
-    check_number,
 )
 from skutility.metrics import mean_utility
 from skutility.regressor._deciders import (
@@ -43,21 +37,23 @@ from skutility.regressor._deciders import (
     ForestDecider,
     ResidualDecider,
     can_average,
-    is_forest,
 )
-from skutility.regressor._nesting import early_steps, layers, learns_from_target
 from skutility.regressor._rows import count_rows
+from skutility.regressor._settings import (
+    check_params,
+    choose_decision,
+    choose_weighting,
+    fit_utility,
+    seeded,
+)
 from skutility.regressor._training import Training, forecast_of, make_splits
 from skutility.regressor._weighting import (
     consumes,
     routing_enabled,
     row_weights,
-    takes_weights,
 )
-from skutility.relevance import ControlPointRelevance
-from skutility.relevance._base import ConstantTargetError
-from skutility.utility import Utility
-from skutility.utility._base import check_utility, payoff_of
+from skutility.utility._base import payoff_of
+from skutility.utility._payoff import Payoff
 
 
 def _has_decision(regressor: "UtilityWeightedRegressor") -> bool:
@@ -96,9 +92,10 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         Where each row's distribution comes from.
 
         - ``"residuals"``: the errors made on held-out rows with a similar forecast,
-          moved and scaled by a light forest if the features predict those errors.
-        - ``"forecast"``: the same errors without that forest, so that the prediction
-          is a function of the wrapped model's forecast alone.
+          moved and scaled where light models can predict them from the features. If
+          the wrapped model is unstable, its fold models are averaged too.
+        - ``"forecast"``: the same errors as they are, so that the prediction is a
+          function of the wrapped model's forecast alone.
         - ``"forest"``: the training rows that share its leaves. It is for random
           forests and extra trees, also at the end of a pipeline, and needs one fit.
         - ``"auto"``: ``"forest"`` where it applies, unless ``groups``, a splitter or a
@@ -111,7 +108,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None
-        Seeds the folds, the resample, the light forest, and every ``random_state`` of
+        Seeds the folds, the resample, the light models, and every ``random_state`` of
         the wrapped model that is None.
     verbose : int, default=0
         1 reports each stage of ``fit``; more adds joblib's progress.
@@ -204,7 +201,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         """
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        self._check_params()
+        check_params(self)
         target = as_target(y)
         n_rows = count_rows(X)
         if n_rows is None:
@@ -215,22 +212,24 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
             groups = np.asarray(groups).reshape(-1)
             check_lengths(groups=len(groups), y=n_rows)
 
-        utility = self._fit_utility(target, user_weights)
+        utility = fit_utility(self.utility, target, user_weights)
         payoff = payoff_of(utility)
         counted = target if user_weights is None else target[user_weights > 0]
         constant = counted.min() == counted.max()
         if constant:
             warnings.warn(
-                f"The target is constant ({len(counted)} sample(s), all {counted[0]:g}), "
+                f"The target is constant ({len(counted)} sample(s) of {counted[0]:g}), "
                 "so the wrapped model is used as it is.",
                 UserWarning,
                 stacklevel=2,
             )
-        decision = None if constant else self._choose_decision(groups)
-        weighting = 0.0 if constant else self._choose_weighting(decision)
+        decision = None if constant else choose_decision(self, groups)
+        weighting = 0.0 if constant else choose_weighting(self, decision)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         training = Training(
-            self._seeded_estimator(seed),
+            clone(self.estimator)
+            if self.random_state is None
+            else seeded(self.estimator, seed),
             X,
             target,
             row_weights(target, payoff, weighting, user_weights),
@@ -246,7 +245,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         return self
 
     def _train(
-        self, training: Training, payoff: Any, decision: str | None
+        self, training: Training, payoff: Payoff, decision: str | None
     ) -> tuple[Any, Any]:
         started = time.perf_counter()
 
@@ -286,85 +285,8 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         report("done")
         return model, decider
 
-    def _check_params(self) -> None:
-        methods = all(hasattr(self.estimator, name) for name in ("fit", "predict"))
-        if (
-            not methods
-            or isinstance(self.estimator, type)
-            or is_classifier(self.estimator)
-        ):
-            raise ValueError(
-                f"estimator must be a regressor such as Ridge(); got {self.estimator!r}."
-            )
-        if isinstance(self.weighting, str):
-            check_choice(self.weighting, "weighting, unless a number,", ("auto",))
-        else:
-            check_number(self.weighting, "weighting", 0, 1)
-        choices = ("auto", "residuals", "forecast", "forest", None)
-        check_choice(self.decision, "decision", choices)
-        if self.decision == "forest" and not is_forest(self.estimator):
-            raise ValueError(
-                "decision='forest' needs a RandomForestRegressor or ExtraTreesRegressor, "
-                "alone or at the end of a Pipeline without samplers; got "
-                f"{self.estimator!r}. Use decision='residuals'."
-            )
-        if isinstance(self.cv, numbers.Number | str | None):
-            check_integer(self.cv, "cv, unless a splitter,", 2)
-        if self.n_jobs is not None and (
-            not isinstance(self.n_jobs, numbers.Integral) or self.n_jobs == 0
-        ):
-            raise ValueError(
-                f"n_jobs must be None or an integer other than 0; got {self.n_jobs!r}."
-            )
-        if not isinstance(self.verbose, bool):
-            check_integer(self.verbose, "verbose", 0)
-
-    def _fit_utility(self, y: Floats, weights: Floats | None) -> Any:
-        utility = check_utility(Utility() if self.utility is None else self.utility)
-        if isinstance(self.utility, FrozenEstimator):
-            return copy.deepcopy(utility)
-        try:
-            return clone(utility).fit(y, sample_weight=weights)
-        except ConstantTargetError:
-            # No value is rare, so every prediction is worth 0.
-            return Utility(ControlPointRelevance([(0, 0), (1, 0)]))
-
-    def _choose_decision(self, groups: Any) -> str | None:
-        if self.decision != "auto":
-            return self.decision
-        steps = (
-            step for layer in layers(self.estimator) for step in early_steps(layer)
-        )
-        independent = groups is None and isinstance(self.cv, numbers.Integral)
-        honest = independent and not any(map(learns_from_target, steps))
-        return "forest" if is_forest(self.estimator) and honest else "residuals"
-
-    def _choose_weighting(self, decision: str | None) -> float:
-        core = layers(self.estimator)[-1]
-        if self.weighting == "auto":
-            slow = isinstance(core, HistGradientBoostingRegressor)
-            useful = decision is None and takes_weights(self.estimator) and not slow
-            return 0.5 if useful else 0.0
-        if self.weighting and isinstance(core, FrozenEstimator):
-            raise ValueError(
-                "weighting cannot act on a FrozenEstimator, which is never refitted. "
-                "Use weighting=0."
-            )
-        return float(self.weighting)
-
-    def _seeded_estimator(self, seed: int) -> Any:
-        estimator = clone(self.estimator)
-        if self.random_state is None:
-            return estimator
-        unset = {
-            name: seed
-            for name, value in estimator.get_params(deep=True).items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        }
-        return estimator.set_params(**unset) if unset else estimator
-
     def _resolve_aliases(self, params: dict[str, Any]) -> dict[str, Any]:
-        """Route what the wrapped model has requested; pass the rest on, never drop it."""
+        """Route what the wrapped model has requested, and pass the rest on as is."""
         if not (params and routing_enabled()):
             return params
         requested = {

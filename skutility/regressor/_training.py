@@ -109,7 +109,7 @@ class Training:
         return self._fit(None)
 
     def fit_fold(self, split: Split, keep_model: bool) -> tuple[Any, Floats]:
-        """Return a fold's model, if it is wanted, and its forecasts of the test rows."""
+        """Return a fold's model, if wanted, and its forecasts of the test rows."""
         try:
             model = self._fit(split.train)
             forecast = forecast_of(model, self._select(split.test, split.train))

@@ -74,7 +74,7 @@ def consumes(estimator: Any, method: str, name: str) -> bool:
 def weight_params(
     model: Any, weights: Floats, user_weights: Floats | None
 ) -> dict[str, Any]:
-    """Return fit parameters that carry weights to ``model``, a clone that may change."""
+    """Return fit parameters that carry weights to a clone, which may change."""
     *wrappers, core = layers(model)
     if not (wrappers and routing_enabled()):
         return {f"{_prefix(wrappers)}sample_weight": weights}
@@ -100,7 +100,7 @@ def group_params(model: Any, groups: Any) -> dict[str, Any]:
 
 
 def weighted_resample(weights: Floats, seed: int) -> np.ndarray:
-    """Draw as many rows as there are, each within one of its expected number of times."""
+    """Draw as many rows as there are, each within one of its expected count."""
     rng = np.random.default_rng(seed)
     order = rng.permutation(np.flatnonzero(weights))
     cumulative = np.cumsum(weights[order])

@@ -99,6 +99,11 @@ class Curve(ABC):
         """The few positions at which the curve's shape changes."""
         return self.extrema.positions
 
+    @property
+    def turning_points(self) -> Floats:
+        """The position of every inner maximum and minimum, however small."""
+        return self._turns[0]
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles hold only the fields, so the cached tables are free to change.
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
@@ -159,7 +164,14 @@ class Curve(ABC):
             return alternating(outline[:1], values[:1])
         first, last = level_runs(values)
         kept = _without_wiggles(values[first], self.wiggle * height)
-        first, last = first[kept], last[kept]
+        levels, bounds = values[first], [0, *kept, len(first)]
+        same = 1e-10 * height
+        # Runs of one level that only wiggles separate count as one run.
+        equals = [
+            start + np.flatnonzero(np.abs(levels[start:stop] - levels[index]) <= same)
+            for start, index, stop in zip(bounds, kept, bounds[2:], strict=False)
+        ]
+        first, last = first[[e[0] for e in equals]], last[[e[-1] for e in equals]]
         positions = outline[first] / 2 + outline[last] / 2
         tolerance = REACHED * height
         leftward, rightward = outline[first[1] :: -1], outline[last[-2] :]

@@ -76,7 +76,7 @@ class FunctionCurve(Curve):
     def _refine(
         self, left: Floats, best: Floats, right: Floats, sign: Floats
     ) -> Floats:
-        """Zoom in on each maximum of sign × φ, never giving up the best point so far."""
+        """Zoom in on each maximum of sign × φ, keeping the best point so far."""
         rows = np.arange(len(best))
         for _ in range(18 if len(best) else 0):
             grid = np.c_[

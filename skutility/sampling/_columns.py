@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skutility._validation import _DATES, Indices
+from skutility._validation import DATE_TYPES, Indices
 from skutility.sampling._features import MISSING, Categories, Numbers
 from skutility.sampling._table import Role, Table
 
@@ -22,7 +22,9 @@ def _is_missing(item: Any) -> bool:
 def _role_of_type(kind: type) -> Role:
     if issubclass(kind, str | bytes | bool | np.bool_ | Enum):
         return Role.CATEGORY
-    opaque = issubclass(kind, (*_DATES, Collection, complex)) or kind.__hash__ is None
+    opaque = (
+        issubclass(kind, (*DATE_TYPES, Collection, complex)) or kind.__hash__ is None
+    )
     if opaque or kind.__name__ == "Period":
         return Role.CARRIED
     return Role.NUMBER if issubclass(kind, numbers.Real | Decimal) else Role.CATEGORY

@@ -17,10 +17,10 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import OneHotEncoder
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skutility import BoxplotRelevance
 from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler
+from tests.common import with_checks
 from tests.input_table import every_fault, every_form, whole_numbers
 from tests.sampling.cases import (
     HIGH,
@@ -35,16 +35,12 @@ Y = target()
 X = features(Y)
 
 
-# scikit-learn 1.6 hands pytest a generator, which pytest deprecates.
-_CHECKS = parametrize_with_checks([Sampler() for Sampler in SAMPLERS])
-
-
 # The checks' targets are class labels, about which the samplers rightly warn.
 @pytest.mark.filterwarnings("ignore:The target has no outliers")
 @pytest.mark.filterwarnings("ignore:There are no common rows")
 @pytest.mark.filterwarnings("ignore:The rare bin at")
 @pytest.mark.filterwarnings("ignore:undersample_fraction")
-@pytest.mark.parametrize(_CHECKS.args[0], list(_CHECKS.args[1]), **_CHECKS.kwargs)
+@with_checks([Sampler() for Sampler in SAMPLERS])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
