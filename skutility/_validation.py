@@ -312,3 +312,9 @@ def unfreeze(estimator: Any) -> Any:
     while isinstance(estimator, FrozenEstimator):
         estimator = estimator.estimator
     return estimator
+
+
+def forget_fit(estimator: Any) -> None:
+    """Remove what an earlier ``fit`` stored: the attributes that end in "_"."""
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)

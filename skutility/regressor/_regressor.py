@@ -30,6 +30,7 @@ from skutility._validation import (
     as_target,
     as_weights,
     check_lengths,
+    forget_fit,
 )
 from skutility.metrics import mean_utility
 from skutility.regressor._deciders import (
@@ -125,7 +126,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         The decision step that was used.
     n_features_in_ : int
         The wrapped model's, if it has one.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The wrapped model's, if it has them.
 
     Examples
@@ -199,8 +200,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         self : object
             The fitted regressor.
         """
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        forget_fit(self)
         check_params(self)
         target = as_target(y)
         n_rows = count_rows(X)

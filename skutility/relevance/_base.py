@@ -11,7 +11,14 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from skutility._validation import Floats, as_floats, as_weights, blocks, unfreeze
+from skutility._validation import (
+    Floats,
+    as_floats,
+    as_weights,
+    blocks,
+    forget_fit,
+    unfreeze,
+)
 from skutility.relevance._curve import Curve
 
 
@@ -57,8 +64,7 @@ class BaseRelevance(
         self : object
             The fitted transformer.
         """
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        forget_fit(self)
         values = _as_values(X)
         weights = as_weights(sample_weight, len(values))
         columns = values.reshape(len(values), -1).T

@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 
 from skutility._validation import Floats, check_choice, check_flag, check_number
-from skutility.relevance._base import BaseRelevance
+from skutility.relevance._base import BaseRelevance, check_relevance
 from skutility.relevance._control_points import control_point_extrema
 from skutility.relevance._curve import Curve, Extrema
 from skutility.relevance._medcouple import medcouple
@@ -129,3 +131,13 @@ class BoxplotRelevance(BaseRelevance):
         if adjusted:
             attributes["medcouple_"] = skew
         return BoxplotCurve(positions, levels), attributes
+
+
+def fit_relevance(
+    given: Any, y: Floats, weights: Floats | None = None
+) -> BaseRelevance:
+    """Fit a ``relevance`` parameter: None is the box plot, and a frozen one is kept."""
+    relevance = check_relevance(BoxplotRelevance() if given is None else given)
+    if isinstance(given, FrozenEstimator):
+        return relevance
+    return clone(relevance).fit(y, sample_weight=weights)

@@ -6,13 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
-from sklearn.frozen import FrozenEstimator
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import check_random_state
 
-from skutility._validation import Floats, Indices, as_target, check_lengths
-from skutility.relevance import BoxplotRelevance
-from skutility.relevance._base import check_relevance
+from skutility._validation import Floats, Indices, as_target, check_lengths, forget_fit
+from skutility.relevance._boxplot import fit_relevance
 from skutility.sampling._inputs import feature_table, target_table
 from skutility.sampling._synthesis import NewRows
 from skutility.sampling._table import Table
@@ -69,10 +67,10 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
 
         Returns
         -------
-        X_resampled : array or data frame of shape (n_samples_out_, n_features)
+        X_resampled : array or data frame of shape (n_samples_out, n_features)
             The container, columns and dtypes are those of ``X``. Any other container,
             such as a list, comes back as an array. A pandas index starts again from 0.
-        y_resampled : array or series of shape (n_samples_out_,)
+        y_resampled : array or series of shape (n_samples_out,)
             Likewise for ``y``, so new values of an integer target are rounded.
         """
         table, values, rng = self._fit(X, y)
@@ -91,16 +89,11 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         """Set any further attributes that describe the rows of the result."""
 
     def _fit(self, X: Any, y: ArrayLike) -> tuple[Table, Floats, RandomState]:
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        forget_fit(self)
         table, values = feature_table(X), as_target(y)
         check_lengths(X=table.n_rows, y=len(values))
         rng = check_random_state(self.random_state)
-        given = BoxplotRelevance() if self.relevance is None else self.relevance
-        relevance = check_relevance(given)
-        if not isinstance(given, FrozenEstimator):
-            relevance = clone(relevance).fit(values)
-        self.relevance_ = relevance
+        self.relevance_ = fit_relevance(self.relevance, values)
         self.n_samples_out_ = self._plan(table, values)
         # By hand, because scikit-learn refuses repeated names and names of mixed types.
         self.n_features_in_ = table.n_columns

@@ -65,17 +65,17 @@ class SMOGN(InterpolatingSampler):
         Each bin's number of rows after resampling.
     n_samples_out_ : int
         The number of rows in the result.
-    sample_indices_ : ndarray of shape (n_samples_out_,)
+    sample_indices_ : ndarray of shape (n_samples_out,)
         For each row of the result, the position in ``X`` of the row that it is, or
         was made from. Set by ``fit_resample``.
-    neighbor_indices_ : ndarray of shape (n_samples_out_,)
+    neighbor_indices_ : ndarray of shape (n_samples_out,)
         The position of each interpolated row's second parent; for any other row, the
         same as ``sample_indices_``. Set by ``fit_resample``.
-    is_synthetic_ : ndarray of bool, shape (n_samples_out_,)
+    is_synthetic_ : ndarray of bool, shape (n_samples_out,)
         Whether each row of the result was added. Set by ``fit_resample``.
     n_features_in_ : int
         Number of columns in ``X``.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The columns' names, if they are all strings.
 
     References

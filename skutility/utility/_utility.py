@@ -4,13 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
 
-from skutility._validation import Cases, Floats, check_number
-from skutility.relevance import BoxplotRelevance
-from skutility.relevance._base import check_relevance, curve_of
+from skutility._validation import Cases, Floats, check_number, forget_fit
+from skutility.relevance._base import curve_of
+from skutility.relevance._boxplot import fit_relevance
 from skutility.relevance._curve import Curve
 from skutility.utility._base import BaseUtility
 from skutility.utility._losses import make_loss
@@ -80,14 +78,9 @@ class Utility(BaseUtility):
         self.max_cost = max_cost
 
     def _fit(self, y: Floats, weights: Floats | None) -> None:
-        if hasattr(self, "relevance_"):
-            del self.relevance_
+        forget_fit(self)
         self._stakes()
-        given = BoxplotRelevance() if self.relevance is None else self.relevance
-        relevance = check_relevance(given)
-        if not isinstance(given, FrozenEstimator):
-            relevance = clone(relevance).fit(y, sample_weight=weights)
-        self.relevance_: Any = relevance
+        self.relevance_ = fit_relevance(self.relevance, y, weights)
 
     def _curve(self, needed_by: str = "") -> Curve:
         relevance = getattr(self, "relevance_", self.relevance)

@@ -80,7 +80,7 @@ def test_a_failing_user_function_is_named_with_the_model(func):
     def picky(y, pred):
         return np.where(pred < 0, np.nan, 0.0)
 
-    with pytest.raises(ValueError, match=r"model 'negative': .* function 'picky'"):
+    with pytest.raises(ValueError, match=r"model 'negative': .* function picky"):
         func(Y, {"a": Y, "negative": -Y}, utility=Utility(RELEVANCE, loss=picky))
 
 

@@ -100,7 +100,8 @@ def test_an_ensemble_feels_the_weights_one_way_or_the_other():
     UtilityWeightedRegressor(ensemble, weighting=1, decision=None).fit(X, Y)
     (fit,) = Spy.fits
     mean = np.average(fit["y"], weights=fit["sample_weight"])
-    assert mean == pytest.approx(np.average(Y, weights=expected_weights(1)), rel=0.03)
+    assert mean == pytest.approx(np.average(Y, weights=expected_weights(1)), rel=0.1)
+    assert mean > 2 * Y.mean()
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,12 @@ from tests.input_table import FAULTS, every_bad_weight, every_form, whole_number
 
 seeds = st.integers(0, 10_000)
 GRID = np.linspace(-8, 8, 401)
+EXPECTED_FAILURES = {
+    "check_fit1d": "A target is 1-D, so 1-D is accepted.",
+    "check_sample_weight_equivalence_on_sparse_data": (
+        "scikit-learn 1.6.0 runs this even if the tags refuse sparse input."
+    ),
+}
 
 
 # The checks' data are neither skewed nor on the scale of any stated curve.
@@ -46,9 +52,7 @@ GRID = np.linspace(-8, 8, 401)
         ControlPointRelevance([(-1, 1), (0, 0), (2, 1)]),
         FunctionRelevance(waves),
     ],
-    expected_failed_checks=lambda _: {
-        "check_fit1d": "A target is 1-D, so 1-D is accepted."
-    },
+    expected_failed_checks=lambda _: EXPECTED_FAILURES,
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

@@ -1,0 +1,62 @@
+"""The code in the README and the manual runs, and prints what the pages show."""
+
+import doctest
+import re
+import runpy
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+import skutility
+from skutility import plot, sampling
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if BLOCK.search(page.read_text("utf-8"))
+]
+EXAMPLES = sorted(ROOT.glob("docs/examples/*.py"))
+
+
+@pytest.fixture(autouse=True)
+def _no_windows_or_files(monkeypatch, tmp_path):
+    monkeypatch.setattr(plt, "show", lambda: plt.gcf().canvas.draw())
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_code_runs_from_top_to_bottom(page):
+    names = {"__name__": "page"}
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+            continue
+        test = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
+        runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+        assert runner.run(test, clear_globs=False).failed == 0
+        names = test.globs
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
+def test_an_example_shows_something(example, capsys):
+    runpy.run_path(str(example))
+    printed = capsys.readouterr().out
+    assert printed or plt.get_fignums()
+    if example.name == "quickstart.py":
+        plain, wrapped = (float(row.split()[3]) for row in printed.splitlines()[-2:])
+        assert wrapped > plain
+        assert printed in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_api_reference_lists_exactly_the_public_names():
+    listed = re.findall(
+        r"^   ([\w.]+)$", (ROOT / "docs/api.rst").read_text("utf-8"), re.M
+    )
+    assert set(listed) == {
+        *skutility.__all__,
+        *(f"sampling.{name}" for name in sampling.__all__),
+        *(f"plot.{name}" for name in plot.__all__),
+    }
