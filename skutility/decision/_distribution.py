@@ -1,6 +1,4 @@
-"""Compact estimates of a distribution, and what the target says about its support."""
-
-from typing import NamedTuple, Self
+"""Compact estimates of a distribution."""
 
 import numpy as np
 
@@ -47,31 +45,3 @@ def nearest_cases(
         kernel = weights[cases] * (1.0 - share**2)
         total += kernel / kernel.sum()
     return cases, total
-
-
-class Support(NamedTuple):
-    """The target's range, and the floor and ceiling that outcomes never pass."""
-
-    lowest: float
-    highest: float
-    floor: float
-    ceiling: float
-
-    @classmethod
-    def of(cls, y: Floats) -> Self:
-        """Take an end of the range for a hard limit if many rows sit exactly on it."""
-        many = max(3, 0.05 * len(y))
-        lowest, highest = float(y.min()), float(y.max())
-        floor = lowest if np.count_nonzero(y == lowest) >= many else -np.inf
-        ceiling = highest if np.count_nonzero(y == highest) >= many else np.inf
-        return cls(lowest, highest, floor, ceiling)
-
-    def limit(self, outcomes: Floats) -> Floats:
-        return outcomes.clip(self.floor, self.ceiling)
-
-    def landmarks(self, knots: Floats) -> Floats:
-        """Return candidates for every row: the knots, and a grid over the target."""
-        # Knots that are many lie close together, and the search's zoom finds the rest.
-        return np.union1d(
-            knots[:: 1 + len(knots) // 48], np.linspace(self.lowest, self.highest, 5)
-        )

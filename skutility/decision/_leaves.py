@@ -8,13 +8,14 @@ from scipy.sparse import csr_matrix, vstack
 from sklearn.metrics import r2_score
 
 from skutility._validation import Floats, Indices, blocks
-from skutility.decision._distribution import Support, strata
-from skutility.decision._search import search
+from skutility.decision._distribution import strata
+from skutility.decision._support import Support
 from skutility.utility._payoff import Payoff
 
 # A larger leaf is stored as this many cases, evenly spaced through its outcomes.
-_MAX_LEAF = 32
+_MAX_LEAF = 64
 _LEVELS, _MASSES = strata(48)
+_OUTER_DECILES = np.searchsorted(_LEVELS, [0.09, 0.89])
 # Moving successive quantiles down, not at all and up smooths the distribution.
 _JITTER = np.resize([-1.22, 0.0, 1.22, 1.22, 0.0, -1.22], len(_LEVELS))
 
@@ -28,12 +29,14 @@ class LeafMates:
     ``sharpness``. An accurate forest shifts fully and trusts close mates; a noisy one
     shifts by half and listens more widely.
 
-    ``members[starts[node]:starts[node + 1]]`` index ``bases`` and ``weights``, which
-    are sorted by base; ``roots`` holds each tree's first node.
+    A leaf's ``sizes[node]`` entries of ``members``, from ``starts[node]`` on, index
+    ``bases`` and ``weights``, which are sorted by base. ``roots`` holds each tree's
+    first node.
     """
 
     roots: Indices
     starts: Indices
+    sizes: Indices
     members: Indices
     bases: Floats
     weights: Floats
@@ -49,53 +52,67 @@ class LeafMates:
         unseen: Floats | None,
         y: Floats,
         weights: Floats,
+        support: Support,
     ) -> Self:
         """Index a fitted forest, given its cases' leaves and out-of-bag forecasts."""
-        shift, sharpness, bases = 0.0, 1.0, y
+        shift, sharpness, branch, bases = 0.0, 1.0, 6.0, y
         if unseen is not None:
             accuracy = _explained(y, unseen, weights)
             shift, sharpness = 0.5 + accuracy / 2, 0.5 + accuracy
+            branch += 30 * (1 - accuracy)
             bases = y - shift * unseen
+        # Leaves of one or two cases say little, so a small branch counts as one leaf.
+        small = int(min(branch, np.sqrt(len(y)) / 2))
         order = np.argsort(bases, kind="stable")
         order = order[weights[order] > 0]
         sizes = [tree.tree_.node_count for tree in forest.estimators_]
+        roots = np.cumsum([0, *sizes[:-1]])
+        cells = [_cells(tree.tree_, small) for tree in forest.estimators_]
         index = vstack(
-            [_members(leaves[order, tree], size) for tree, size in enumerate(sizes)],
+            [
+                _members(cell[leaf[order]], len(cell))
+                for cell, leaf in zip(cells, leaves.T, strict=True)
+            ],
             format="csr",
         )
+        cell_of = np.concatenate(
+            [c + root for c, root in zip(cells, roots, strict=True)]
+        )
         return cls(
-            np.cumsum([0, *sizes[:-1]]),
-            index.indptr,
+            roots,
+            index.indptr[cell_of],
+            np.diff(index.indptr)[cell_of].astype(np.uint8),
             index.indices,
             bases[order],
             weights[order],
             shift,
             sharpness,
-            Support.of(y[order]),
+            support,
         )
 
     def decide(
         self, leaves: Indices, center: Floats, forecast: Floats, payoff: Payoff
     ) -> tuple[Floats, Floats]:
         """Return decisions and their expected utility; ties go towards ``forecast``."""
-        landmarks = self.support.landmarks(payoff.knots)
         best, value = np.empty(len(leaves)), np.empty(len(leaves))
         for rows in blocks(len(leaves), 40_000 // len(self.roots)):
             bases, doubt = self._quantiles(leaves[rows] + self.roots)
-            mean = (bases * _MASSES).sum(axis=1, keepdims=True)
-            spread = (np.abs(bases - mean) * _MASSES).sum(axis=1, keepdims=True)
+            # For a normal distribution, this is about the mean absolute deviation.
+            spread = 0.31 * np.ptp(bases[:, _OUTER_DECILES], axis=1, keepdims=True)
             outcomes = bases + self.shift * center[rows, None]
             outcomes += _JITTER * spread * doubt[:, None] ** 0.2
             order = np.argsort(outcomes, axis=1, kind="stable")
-            outcomes = self.support.limit(np.take_along_axis(outcomes, order, axis=1))
-            choice = search(outcomes, _MASSES[order], payoff, forecast[rows], landmarks)
+            outcomes = np.take_along_axis(outcomes, order, axis=1)
+            choice = self.support.choose(
+                outcomes, _MASSES[order], payoff, forecast[rows]
+            )
             best[rows], value[rows] = choice.best, choice.value
         return best, value
 
     def _quantiles(self, nodes: Indices) -> tuple[Floats, Floats]:
         """Return quantiles of each row's mates, and 1 over their effective number."""
         first = self.starts[nodes.ravel()]
-        size = self.starts[nodes.ravel() + 1] - first
+        size = self.sizes[nodes.ravel()].astype(np.intp)
         ends = np.cumsum(size)
         members = self.members[
             np.repeat(first - ends + size, size) + np.arange(ends[-1])
@@ -136,6 +153,16 @@ def _explained(y: Floats, forecast: Floats, weights: Floats) -> float:
     low, span = y.min(), np.ptp(y)
     score = r2_score((y - low) / span, (forecast - low) / span, sample_weight=weights)
     return max(0.0, float(score))
+
+
+def _cells(tree: Any, branch: int) -> Indices:
+    """Map each node to the top of the small branch that holds it, or to itself."""
+    cell = np.arange(tree.node_count)
+    small = cell[(tree.n_node_samples <= branch) & (tree.children_left >= 0)]
+    cell[tree.children_left[small]] = cell[tree.children_right[small]] = small
+    for _ in range(branch.bit_length()):
+        cell = cell[cell]
+    return cell
 
 
 def _members(leaf: Indices, n_nodes: int) -> csr_matrix:

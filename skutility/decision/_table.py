@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from skutility._validation import Floats, Indices
-from skutility.decision._distribution import Support, nearest_cases, quantiles, strata
-from skutility.decision._search import Choice, search
+from skutility.decision._distribution import nearest_cases, quantiles, strata
+from skutility.decision._search import Choice
+from skutility.decision._support import FARTHEST, Support
 from skutility.utility._payoff import Payoff
 
 
@@ -53,13 +54,10 @@ class DecisionTable:
         for node, at in enumerate(centers.clip(center[0], center[-1])):
             cases, kernel = nearest_cases(center, at, weights)
             shapes[node] = quantiles(residuals[cases], kernel, levels)
-        outcomes = support.limit(centers[:, None, None] + spreads[:, None] * shapes)
-        choice = search(
-            outcomes.reshape(-1, len(levels)),
-            masses,
-            payoff,
-            np.repeat(centers, len(spreads)),
-            support.landmarks(payoff.knots),
+        outcomes = centers[:, None, None] + spreads[:, None] * shapes
+        anchors = np.repeat(centers, len(spreads))
+        choice = support.choose(
+            outcomes.reshape(len(anchors), -1), masses, payoff, anchors
         )
         lower, upper = np.searchsorted(levels, [0.25, 0.75])
         iqr = outcomes[..., upper] - outcomes[..., lower]
@@ -109,7 +107,7 @@ def _center_nodes(center: Floats, span: float) -> Floats:
         np.quantile(center, np.linspace(0, 1, count)),
         np.linspace(center[0], center[-1], count // 2),
     ]
-    beyond = span * np.r_[np.geomspace(0.02, 2, 9), 5, 30, 1000]
+    beyond = span * np.r_[np.geomspace(0.02, 2, 9), 5, 30, FARTHEST]
     return np.unique(np.r_[center[0] - beyond, inside, center[-1] + beyond])
 
 

@@ -9,10 +9,10 @@ from sklearn.pipeline import Pipeline
 
 from skutility._validation import Cases, Floats, Indices, blocks
 from skutility.decision._corrections import MAX_CASES, HeldOut
-from skutility.decision._distribution import Support
 from skutility.decision._leaves import LeafMates, out_of_bag
 from skutility.decision._residual_trees import ResidualTrees
 from skutility.decision._residual_trend import ResidualTrend
+from skutility.decision._support import Support
 from skutility.decision._table import DecisionTable
 from skutility.regressor._features import FeatureReader, as_table
 from skutility.regressor._nesting import (
@@ -60,7 +60,7 @@ class ForestDecider:
     trend: ResidualTrend | None
 
     @classmethod
-    def fit(cls, model: Any, training: Training) -> Self:
+    def fit(cls, model: Any, training: Training, payoff: Payoff) -> Self:
         forest, y, weights = path_to_core(model)[1], training.y, _case_weights(training)
         inputs = as_table(core_input(model, training.X))
         leaves = forest.apply(inputs)
@@ -76,7 +76,9 @@ class ForestDecider:
                     features = reader.read(take_rows(inputs, part))
                     unseen[part] = trend.predict(features, unseen[part])
                 unseen[rows] = center
-        return cls(LeafMates.fit(forest, leaves, unseen, y, weights), reader, trend)
+        support = Support.of(y[weights > 0], payoff)
+        mates = LeafMates.fit(forest, leaves, unseen, y, weights, support)
+        return cls(mates, reader, trend)
 
     def decide(self, model: Any, X: Any, payoff: Payoff) -> tuple[Floats, Floats]:
         forest, inputs = path_to_core(model)[1], core_input(model, X)
@@ -144,7 +146,7 @@ class ResidualDecider:
                 trend, center = found_trend
             if found_trees := ResidualTrees.fit(cases._replace(forecast=center), rng):
                 trees, center, spread = found_trees
-        support = Support.of(training.y[all_weights > 0])
+        support = Support.of(training.y[all_weights > 0], payoff)
         table = DecisionTable.build(center, spread, y, weights, payoff, support)
         return cls(table, fold_models, reader if trend or trees else None, trend, trees)
 

@@ -70,3 +70,17 @@ def learns_from_target(step: Any) -> bool:
     parts = [step, *nested(step)]
     tagged = (part for part in parts if hasattr(part, "__sklearn_tags__"))
     return any(get_tags(part).target_tags.required for part in tagged)
+
+
+def grid_estimators(estimator: Any) -> list[Any]:
+    """List the estimators that the searches in a model may swap in."""
+    found = []
+    for search in filter(is_search, layers(estimator)):
+        grids = getattr(
+            search, "param_grid", getattr(search, "param_distributions", [])
+        )
+        for grid in grids if isinstance(grids, list | tuple) else [grids]:
+            for values in grid.values():
+                if isinstance(values, list | tuple):
+                    found += [v for v in values if hasattr(v, "__sklearn_tags__")]
+    return found

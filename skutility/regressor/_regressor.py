@@ -47,7 +47,12 @@ from skutility.regressor._settings import (
     fit_utility,
     seeded,
 )
-from skutility.regressor._training import Training, forecast_of, make_splits
+from skutility.regressor._training import (
+    Training,
+    check_groups,
+    forecast_of,
+    make_splits,
+)
 from skutility.regressor._weighting import (
     consumes,
     routing_enabled,
@@ -99,9 +104,9 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
           function of the wrapped model's forecast alone.
         - ``"forest"``: the training rows that share its leaves. It is for random
           forests and extra trees, also at the end of a pipeline, and needs one fit.
-        - ``"auto"``: ``"forest"`` where it applies, unless ``groups``, a splitter or a
-          transformer that learns from y calls for true held-out rows; otherwise
-          ``"residuals"``.
+        - ``"auto"``: ``"forest"`` for a forest with ``bootstrap=True``, unless
+          ``groups``, a splitter or a transformer that learns from y calls for true
+          held-out rows; otherwise ``"residuals"``.
         - None: no decision step.
     cv : int, splitter or iterable of splits, default=5
         How rows are held out. An integer gives shuffled folds, by group if ``fit`` gets
@@ -209,8 +214,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         check_lengths(X=n_rows, y=len(target))
         user_weights = as_weights(sample_weight, n_rows)
         if groups is not None:
-            groups = np.asarray(groups).reshape(-1)
-            check_lengths(groups=len(groups), y=n_rows)
+            groups = check_groups(groups, n_rows)
 
         utility = fit_utility(self.utility, target, user_weights)
         payoff = payoff_of(utility)
@@ -238,6 +242,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
             self._resolve_aliases(fit_params),
             seed,
         )
+        training.check_resampling()
         model, decider = self._train(training, payoff, decision)
         self._decider_ = ConstantTarget(float(counted[0])) if constant else decider
         self.utility_, self.weighting_, self.decision_ = utility, weighting, decision
@@ -271,7 +276,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         if decision is not None:
             report(f"preparing the {decision!r} decision step")
         if decision == "forest":
-            decider = ForestDecider.fit(model, training)
+            decider = ForestDecider.fit(model, training, payoff)
         elif decision is not None:
             decider = ResidualDecider.fit(
                 model,

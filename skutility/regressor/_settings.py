@@ -10,12 +10,18 @@ from sklearn.frozen import FrozenEstimator
 
 from skutility._validation import Floats, check_choice, check_integer, check_number
 from skutility.regressor._deciders import is_forest
-from skutility.regressor._nesting import early_steps, layers, learns_from_target
+from skutility.regressor._nesting import (
+    early_steps,
+    grid_estimators,
+    layers,
+    learns_from_target,
+)
 from skutility.regressor._weighting import takes_weights
 from skutility.relevance import ControlPointRelevance
-from skutility.relevance._base import ConstantTargetError
+from skutility.relevance._base import ConstantTargetError, warn_if_flat
 from skutility.utility import Utility
-from skutility.utility._base import check_utility
+from skutility.utility._base import check_utility, payoff_of
+from skutility.utility._payoff import Surface
 
 if TYPE_CHECKING:
     from skutility.regressor._regressor import UtilityWeightedRegressor
@@ -24,7 +30,9 @@ if TYPE_CHECKING:
 def check_params(regressor: "UtilityWeightedRegressor") -> None:
     """Refuse a parameter that is out of range, or that does not suit the model."""
     estimator, n_jobs = regressor.estimator, regressor.n_jobs
-    usable = all(hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
+    # An ensemble or a search may hide its predict method until it is fitted.
+    predicts = hasattr(estimator, "predict") or hasattr(type(estimator), "predict")
+    usable = predicts and hasattr(estimator, "fit") and hasattr(estimator, "get_params")
     if not usable or isinstance(estimator, type) or is_classifier(estimator):
         raise ValueError(
             f"estimator must be a regressor such as Ridge(); got {estimator!r}."
@@ -55,6 +63,8 @@ def fit_utility(given: Any, y: Floats, weights: Floats | None) -> Any:
     """Return a fitted copy of the utility; a frozen one is copied as it is."""
     utility = check_utility(Utility() if given is None else given)
     if isinstance(given, FrozenEstimator):
+        if isinstance(payoff := payoff_of(utility), Surface):
+            warn_if_flat(payoff.curve, y, payoff.knots)
         return copy.deepcopy(utility)
     try:
         return clone(utility).fit(y, sample_weight=weights)
@@ -64,12 +74,12 @@ def fit_utility(given: Any, y: Floats, weights: Floats | None) -> Any:
 
 
 def choose_decision(regressor: "UtilityWeightedRegressor", groups: Any) -> str | None:
-    """Prefer a forest's own leaves, where its out-of-bag rows are really unseen."""
+    """Prefer a forest's leaves, if it has out-of-bag rows that are really unseen."""
     if regressor.decision != "auto":
         return regressor.decision
     estimator = regressor.estimator
     independent = groups is None and isinstance(regressor.cv, numbers.Integral)
-    if not (independent and is_forest(estimator)):
+    if not (independent and is_forest(estimator) and layers(estimator)[-1].bootstrap):
         return "residuals"
     steps = (step for layer in layers(estimator) for step in early_steps(layer))
     return "residuals" if any(map(learns_from_target, steps)) else "forest"
@@ -95,9 +105,12 @@ def choose_weighting(
 def seeded(estimator: Any, seed: int) -> Any:
     """Return a clone in which every ``random_state`` that was None is the seed."""
     estimator = clone(estimator)
-    unset = {
-        name: seed
-        for name, value in estimator.get_params(deep=True).items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    }
-    return estimator.set_params(**unset) if unset else estimator
+    for part in (estimator, *grid_estimators(estimator)):
+        unset = {
+            name: seed
+            for name, value in part.get_params(deep=True).items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        }
+        if unset:
+            part.set_params(**unset)
+    return estimator

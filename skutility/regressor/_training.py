@@ -1,18 +1,22 @@
 """Fit the wrapped model on all rows, and on folds for forecasts of unseen rows."""
 
 import numbers
+import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils import get_tags
 
-from skutility._validation import Floats, Indices, as_target
+from skutility._validation import Floats, Indices, as_target, check_lengths
+from skutility.regressor._nesting import is_search, layers
 from skutility.regressor._rows import take_params, take_rows
 from skutility.regressor._weighting import (
     group_params,
+    routing_enabled,
     takes_weights,
     weight_params,
     weighted_resample,
@@ -25,6 +29,19 @@ MANY_ROWS = 50_000
 class Split(NamedTuple):
     train: Indices
     test: Indices
+
+
+def check_groups(groups: Any, n_rows: int) -> np.ndarray:
+    """Return one label per row."""
+    labels = np.asarray(groups).reshape(-1)
+    check_lengths(groups=len(labels), y=n_rows)
+    try:
+        usable = not np.any(labels != labels) and len(np.unique(labels)) > 0
+    except TypeError:
+        usable = False
+    if not usable:
+        raise ValueError("groups must hold labels of one type, with none missing.")
+    return labels
 
 
 def make_splits(cv: Any, X: Any, y: Floats, groups: Any, seed: int) -> list[Split]:
@@ -75,6 +92,21 @@ class Training:
         return X.iloc[:, train] if hasattr(X, "iloc") else X[:, train]
 
     def _fit(self, rows: Indices | None) -> Any:
+        routing = routing_enabled()
+        reweighted = self.weights is not self.user_weights
+        if (
+            reweighted
+            and not self.params
+            and any(map(is_search, layers(self.estimator)))
+        ):
+            # Without routing, a search also hands weights to its scorer, where they
+            # would count the relevance a second time.
+            with config_context(enable_metadata_routing=True):
+                routing = routing or takes_weights(self.estimator)
+        with config_context(enable_metadata_routing=routing):
+            return self._fit_clone(rows)
+
+    def _fit_clone(self, rows: Indices | None) -> Any:
         model = clone(self.estimator)
         params = group_params(model, self.groups)
         if self.weights is not None and takes_weights(model):
@@ -95,17 +127,27 @@ class Training:
             model.fit(self._select(rows, rows), self.y[rows], **params)
         return model
 
-    def fit_all(self) -> Any:
-        """Return the model fitted on all rows."""
-        if (
-            self.pairwise
-            and self.weights is not None
-            and not takes_weights(self.estimator)
-        ):
+    def check_resampling(self) -> None:
+        """Object where a weighted resample is a poor stand-in for weights."""
+        if self.weights is None or takes_weights(self.estimator):
+            return
+        if self.pairwise:
             raise ValueError(
                 "A model that takes no weights is fitted on a weighted resample, which "
                 "is impossible with a precomputed X. Use weighting=0 and no weights."
             )
+        if any(map(is_search, layers(self.estimator))):
+            warnings.warn(
+                "Not every model in the wrapped search takes weights, so the search "
+                "runs on a weighted resample. Copies of one row can then fall on both "
+                "sides of its folds, which favours overfitting. Put the search around "
+                "UtilityWeightedRegressor instead.",
+                UserWarning,
+                stacklevel=3,
+            )
+
+    def fit_all(self) -> Any:
+        """Return the model fitted on all rows."""
         return self._fit(None)
 
     def fit_fold(self, split: Split, keep_model: bool) -> tuple[Any, Floats]:

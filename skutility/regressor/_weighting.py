@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
+from sklearn.base import is_regressor
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
@@ -11,7 +12,14 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skutility._validation import Cases, Floats
 from skutility.decision._distribution import quantiles
-from skutility.regressor._nesting import early_steps, is_search, layers, resamples
+from skutility.regressor._nesting import (
+    early_steps,
+    grid_estimators,
+    is_search,
+    layers,
+    nested,
+    resamples,
+)
 from skutility.utility._payoff import Payoff, Surface
 
 # Under routing the weights travel by a name of their own. As "sample_weight" they
@@ -48,6 +56,22 @@ def routing_enabled() -> bool:
     return bool(get_config()["enable_metadata_routing"])
 
 
+def _final_regressors(estimator: Any) -> list[Any]:
+    """List the final regressor, and those that a search may put in its place."""
+    return [layers(estimator)[-1], *filter(is_regressor, grid_estimators(estimator))]
+
+
+def _accepts_weights(core: Any) -> bool:
+    if not hasattr(core, "get_params") or not has_fit_parameter(core, "sample_weight"):
+        return False
+    members = [member for member in nested(core) if is_regressor(member)]
+    is_ensemble = {"estimator", "estimators"} & set(core.get_params(deep=False))
+    # Under routing, an ensemble drops weights for the members that did not ask.
+    return not (is_ensemble and routing_enabled()) and all(
+        map(_accepts_weights, members)
+    )
+
+
 def takes_weights(estimator: Any) -> bool:
     """Tell whether weights can be handed to the final regressor."""
     *wrappers, core = layers(estimator)
@@ -55,10 +79,7 @@ def takes_weights(estimator: Any) -> bool:
         return False
     if isinstance(core, TransformedTargetRegressor):  # with its default regressor
         return not routing_enabled()
-    if routing_enabled() and {"estimator", "estimators"} & set(core.get_params(False)):
-        # An ensemble would route them on, and drop them for members that did not ask.
-        return False
-    return bool(has_fit_parameter(core, "sample_weight"))
+    return all(map(_accepts_weights, _final_regressors(estimator)))
 
 
 def _prefix(wrappers: list[Any]) -> str:
@@ -75,10 +96,11 @@ def weight_params(
     model: Any, weights: Floats, user_weights: Floats | None
 ) -> dict[str, Any]:
     """Return fit parameters that carry weights to a clone, which may change."""
-    *wrappers, core = layers(model)
+    wrappers = layers(model)[:-1]
     if not (wrappers and routing_enabled()):
         return {f"{_prefix(wrappers)}sample_weight": weights}
-    core.set_fit_request(sample_weight=_ALIAS)
+    for core in _final_regressors(model):
+        core.set_fit_request(sample_weight=_ALIAS)
     params = {_ALIAS: weights}
     if user_weights is not None and consumes(model, "fit", "sample_weight"):
         params["sample_weight"] = user_weights

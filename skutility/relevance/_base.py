@@ -71,6 +71,9 @@ class BaseRelevance(
         curves, attributes = zip(
             *(self._fit_column(column, weights) for column in columns), strict=True
         )
+        if not isinstance(self, GivenRelevance):
+            for curve, column in zip(curves, columns, strict=True):
+                warn_if_faint(curve, column)
         if values.ndim == 2:
             validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = len(curves)
@@ -149,20 +152,37 @@ def _fitted_on_x(relevance: BaseRelevance) -> str:
     )
 
 
+def warn_if_faint(curve: Curve, y: Floats) -> None:
+    """Warn if a learned curve finds next to nothing relevant in its own target."""
+    _, peak = _extent_over(curve, y)
+    if peak < 0.05:
+        warnings.warn(
+            f"The learned relevance never exceeds {peak:.2g} between {y.min():g} and "
+            f"{y.max():g}, where the target lies, so hardly anything matters. Try "
+            "other parameters, or state what matters with ControlPointRelevance.",
+            UserWarning,
+            stacklevel=2,
+        )
+
+
+def _extent_over(curve: Curve, y: Floats) -> tuple[float, float]:
+    ends = np.array([[y.min()], [y.max()]])
+    low, high = curve.extent(*ends, *curve(ends))
+    return low[0], high[0]
+
+
 def warn_if_flat(curve: Curve, y: Floats, defined_on: Floats | None) -> None:
     """Warn if a stated curve does not vary over the data: a sign of other units."""
-    ends = np.array([y.min(), y.max()])
-    phi = curve(ends)
-    low, high = curve.extent(ends[:1], ends[1:], phi[:1], phi[1:])
-    if high[0] - low[0] < 1e-3 and ends[0] < ends[1]:
+    ends, (low, high) = (y.min(), y.max()), _extent_over(curve, y)
+    if high - low < 1e-3 and ends[0] < ends[1]:
         stated = (
             ""
-            if defined_on is None
+            if defined_on is None or len(defined_on) == 0
             else f", but the relevance is given from {defined_on[0]:g} to "
             f"{defined_on[-1]:g}"
         )
         warnings.warn(
-            f"The relevance is flat (φ = {phi[0]:.3g}) over the data: y runs from "
+            f"The relevance is flat (φ = {low:.3g}) over the data: y runs from "
             f"{ends[0]:g} to {ends[1]:g}{stated}. Are both in the same units?",
             UserWarning,
             stacklevel=2,
@@ -175,7 +195,8 @@ def check_relevance(relevance: Any) -> BaseRelevance:
     if not isinstance(relevance, BaseRelevance):
         raise ValueError(
             "relevance must be a relevance transformer such as BoxplotRelevance(); got "
-            f"{relevance!r}. A plain function goes into FunctionRelevance(func)."
+            f"{relevance!r}. A plain function goes into FunctionRelevance(func); "
+            "of a Utility, pass its relevance."
         )
     return relevance
 

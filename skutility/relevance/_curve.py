@@ -90,6 +90,16 @@ class Curve(ABC):
         """Sorted positions: φ is monotone between them and level beyond them."""
 
     @property
+    def calls_user_code(self) -> bool:
+        """Whether φ may be undefined for values that the target cannot take."""
+        return False
+
+    @property
+    def resolution(self) -> float:
+        """The distance under which two of the curve's extrema make a jump."""
+        return 0.0
+
+    @property
     def wiggle(self) -> float:
         """The smallest rise or fall that makes a bump."""
         return WIGGLE

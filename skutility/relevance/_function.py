@@ -38,6 +38,14 @@ class FunctionCurve(Curve):
                 self.func, "relevance function", y, unit_range=True
             )
 
+    @property
+    def calls_user_code(self) -> bool:
+        return not self.clipped
+
+    @property
+    def resolution(self) -> float:
+        return 0.0 if self.landmarks is None else 1e-14 * np.abs(self.landmarks).max()
+
     @cached_property
     def outline(self) -> Floats:
         if self.landmarks is None:

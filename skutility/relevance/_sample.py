@@ -30,6 +30,7 @@ class SortedSample:
                 weights = weights / weights.mean()
             order = np.argsort(y)
             sample = cls(y[order], weights[order])
+        sample._merge_common_value()
         if sample.values[0] == sample.values[-1]:
             cause = (
                 "has only 1 sample (one row)"
@@ -41,6 +42,13 @@ class SortedSample:
                 "State what matters with ControlPointRelevance instead."
             )
         return sample
+
+    def _merge_common_value(self) -> None:
+        """Equate a middle half that differs only by rounding: 0.3 and 0.1 + 0.2."""
+        median, (lower, upper) = self.quantile(0.5), self.hinges()
+        rounding = 2 * np.spacing(abs(median))
+        if upper - lower <= rounding:
+            self.values[np.abs(self.values - median) <= rounding] = median
 
     def at(self, rank: float) -> float:
         """Return the value at a rank counted from 0, interpolating between ranks."""

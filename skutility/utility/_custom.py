@@ -42,4 +42,7 @@ class CustomUtility(BaseUtility):
 
     def _payoff(self) -> Payoff:
         check_callable(self.func, "func")
-        return PlainPayoff(partial(call_user_function, self.func, "utility function"))
+        return PlainPayoff(
+            partial(call_user_function, self.func, "utility function"),
+            calls_user_code=True,
+        )

@@ -50,6 +50,12 @@ def _bounded_loss(curve: Curve) -> Loss:
             "loss='bounded' measures errors against the bumps of the relevance, but "
             "this relevance is constant and has none."
         )
+    if (jumps := positions[1:][np.diff(positions) <= curve.resolution]).size:
+        raise ValueError(
+            "loss='bounded' measures errors by the width of the relevance's bumps, "
+            f"but this relevance jumps at {jumps[0]:g}, which leaves no width. Let it "
+            "rise gradually, as ControlPointRelevance does, or use loss='range'."
+        )
     valleys = positions[~is_peak]
     edges = np.r_[-np.inf, valleys, np.inf]
     # One peak for each bump. An outer stretch without one has it infinitely far away.

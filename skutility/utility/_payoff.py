@@ -15,6 +15,9 @@ from skutility.utility._losses import Loss
 class Payoff(ABC):
     """U(y, ŷ), for clean arrays that broadcast against each other."""
 
+    # The user's own code may be undefined for values that the target cannot take.
+    calls_user_code: bool
+
     @abstractmethod
     def __call__(self, y: Floats, pred: Floats) -> Floats:
         """Return the utility of predicting ``pred`` when the truth is ``y``."""
@@ -30,6 +33,7 @@ class PlainPayoff(Payoff):
     """A payoff that has no relevance, and no split into benefit and cost."""
 
     func: Callable[[Floats, Floats], Floats]
+    calls_user_code: bool
     corners: Floats = field(default_factory=lambda: np.empty(0))
 
     def __call__(self, y: Floats, pred: Floats) -> Floats:
@@ -62,6 +66,7 @@ class Surface(Payoff):
     miss_weight: float
     max_benefit: float
     max_cost: float
+    calls_user_code: bool
 
     def parts(self, y: Floats, pred: Floats) -> Parts:
         phi_true, phi_pred = self.curve(y), self.curve(pred)

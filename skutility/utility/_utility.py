@@ -101,7 +101,12 @@ class Utility(BaseUtility):
 
     def _payoff(self) -> Surface:
         curve = self._curve()
-        return Surface(curve, make_loss(self.loss, curve), *self._stakes())
+        return Surface(
+            curve,
+            make_loss(self.loss, curve),
+            *self._stakes(),
+            calls_user_code=callable(self.loss) or curve.calls_user_code,
+        )
 
     def benefit(self, y_true: ArrayLike, y_pred: ArrayLike) -> Floats:
         """Return the benefit of each prediction.

@@ -226,7 +226,9 @@ def test_rows_of_one_group_do_not_vouch_for_each_other():
     ("estimator", "options", "expected"),
     [
         (FOREST, {}, "forest"),
-        (make_pipeline(StandardScaler(), ExtraTreesRegressor(5)), {}, "forest"),
+        (make_pipeline(StandardScaler(), FOREST), {}, "forest"),
+        (ExtraTreesRegressor(5, bootstrap=True), {}, "forest"),
+        (ExtraTreesRegressor(5), {}, "residuals"),
         (FOREST, {"cv": TimeSeriesSplit(2)}, "residuals"),
         (Ridge(), {}, "residuals"),
     ],
@@ -272,3 +274,41 @@ def test_a_prediction_does_not_depend_on_the_other_rows(estimator):
     model = wrap(estimator, utility=Utility(loss="bounded")).fit(*skewed(400))
     X = skewed(3000, seed=1)[0]
     assert_allclose(model.predict(X)[::-70], model.predict(X[::-70]), atol=1e-9)
+
+
+def relative_error(y, pred):
+    return -np.abs(y - pred) / y
+
+
+def log_error(y, pred):
+    return -(np.log(pred / y) ** 2)
+
+
+@pytest.mark.parametrize("estimator", [Ridge(), FOREST])
+@pytest.mark.parametrize("func", [relative_error, log_error])
+def test_a_payoff_for_positive_values_sees_only_those(estimator, func):
+    model = wrap(estimator, utility=CustomUtility(func)).fit(*skewed(1000))
+    X, y = skewed(2000, seed=1)
+    plain = func(y, model.estimator_.predict(X).clip(0.1)).mean()
+    assert model.score(X, y) > plain
+    assert model.predict(X).min() > 0 > model.predict_utility(X).max()
+
+
+def test_outcomes_stop_only_where_the_payoff_is_undefined():
+    X, y, *_ = linear(500)
+    model = wrap(Ridge(), utility=CustomUtility(log_error)).fit(X, y)
+    assert model.predict([[-2, 0, 0]]) == pytest.approx(40, abs=3)
+    log_odds = CustomUtility(lambda y, pred: log_error(y / (1 - y), pred / (1 - pred)))
+    assert (
+        0.7 < wrap(Ridge(), utility=log_odds).fit(X, y / 150).predict([[9, 0, 0]]) < 1
+    )
+
+
+def test_one_wild_value_does_not_spoil_a_forests_decisions():
+    (X, y), (X_test, y_test) = skewed(1000), skewed(3000, seed=1)
+    y[0] = 1e4
+    model = wrap(RandomForestRegressor(40)).fit(X, y)
+    plain = mean_utility(
+        y_test, model.estimator_.predict(X_test), utility=model.utility_
+    )
+    assert model.score(X_test, y_test) > plain

@@ -14,7 +14,11 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.ensemble import (
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+    StackingRegressor,
+)
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -77,6 +81,7 @@ MODELS = {
     "forest in a pipeline": make_pipeline(StandardScaler(), FOREST),
     "log target": TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp),
     "search": GridSearchCV(Ridge(), {"alpha": [1, 10]}, cv=2),
+    "stack": StackingRegressor([("ridge", Ridge())], cv=2),
     "sampler": make_sampling_pipeline(WERCS(), Ridge()),
 }
 

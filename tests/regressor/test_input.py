@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -164,3 +165,22 @@ def test_verbose_reports_progress(capsys):
     assert capsys.readouterr().out == ""
     wrap(verbose=1).fit(X, Y)
     assert "5 fold(s)" in capsys.readouterr().out
+
+
+def test_random_state_also_seeds_the_models_in_a_grid():
+    grid = {"ridge": [RandomForestRegressor(3)]}
+    model = wrap(GridSearchCV(make_pipeline(Ridge()), grid, cv=2), decision=None)
+    assert_array_equal(model.fit(X, Y).predict(X), model.fit(X, Y).predict(X))
+    assert grid["ridge"][0].random_state is None
+
+
+def test_a_frozen_utility_on_another_scale_warns():
+    frozen = FrozenEstimator(Utility().fit(Y + 1000))
+    with pytest.warns(UserWarning, match="flat"):
+        wrap(utility=frozen).fit(X, Y)
+
+
+@pytest.mark.parametrize("labels", [["a", "b", None], [1.0, 2.0, np.nan]])
+def test_missing_groups_are_refused(labels):
+    with pytest.raises(ValueError, match="groups must hold labels"):
+        wrap().fit(X, Y, groups=labels * 20)

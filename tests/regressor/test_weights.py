@@ -131,7 +131,10 @@ def test_weights_that_cannot_act_are_refused():
     with pytest.raises(ValueError, match="FrozenEstimator"):
         UtilityWeightedRegressor(frozen, weighting=0.5).fit(X, Y)
     nowhere = FrozenEstimator(Utility(ControlPointRelevance([(1e3, 0), (2e3, 1)])))
-    with pytest.raises(ValueError, match="weight of zero"):
+    with (
+        pytest.warns(UserWarning, match="flat"),
+        pytest.raises(ValueError, match="weight of zero"),
+    ):
         UtilityWeightedRegressor(Ridge(), utility=nowhere, weighting=1).fit(X, Y)
 
 
@@ -182,3 +185,28 @@ def test_integer_weights_equal_repeated_rows_without_a_decision():
     assert_allclose(
         model.fit(X, Y, USER).predict(X), model.fit(X[rows], Y[rows]).predict(X)
     )
+
+
+def test_weights_reach_the_models_that_a_search_swaps_in():
+    search = GridSearchCV(scaled(Ridge()), {"ridge": [Spy(1), Spy(2)]}, cv=2)
+    UtilityWeightedRegressor(search, decision=None).fit(X, Y)
+    assert len(Spy.fits) == 5
+    assert_allclose(Spy.fits[-1]["sample_weight"], expected_weights(0.5))
+
+
+def test_a_search_that_needs_a_resample_warns():
+    search = GridSearchCV(scaled(Ridge()), {"ridge": [Spy(), UnweightedSpy()]}, cv=2)
+    model = UtilityWeightedRegressor(search, decision=None)
+    assert model.fit(X, Y).weighting_ == 0
+    with pytest.warns(UserWarning, match="Put the search around"):
+        model.set_params(weighting=0.5).fit(X, Y)
+
+
+def test_utility_weights_do_not_reach_a_wrapped_searchs_scorer():
+    model = UtilityWeightedRegressor(searched(Spy()), decision=None).fit(X, Y)
+    assert model.estimator_.best_score_ == searched(Spy()).fit(X, Y).best_score_
+
+
+def test_auto_spares_an_ensemble_whose_member_takes_no_weights():
+    ensemble = VotingRegressor([("a", Ridge()), ("b", KNeighborsRegressor())])
+    assert UtilityWeightedRegressor(ensemble, decision=None).fit(X, Y).weighting_ == 0

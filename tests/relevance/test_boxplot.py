@@ -40,6 +40,8 @@ def textbook_medcouple(y):
     )
 
 
+# With few distinct values, the adjusted fences can lie far beyond all of them.
+@pytest.mark.filterwarnings("ignore:The learned relevance never")
 @pytest.mark.parametrize("highest", [3, 12, 10_000])
 @given(data=st.data())
 def test_the_medcouple_equals_the_textbook_one_with_ties(highest, data):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -42,7 +43,7 @@ EXPECTED_FAILURES = {
 
 # The checks' data are neither skewed nor on the scale of any stated curve.
 @pytest.mark.filterwarnings("ignore:The target has no outliers")
-@pytest.mark.filterwarnings("ignore:The relevance is flat")
+@pytest.mark.filterwarnings("ignore:The (relevance is flat|learned relevance never)")
 @with_checks(
     [
         BoxplotRelevance(),
@@ -50,7 +51,7 @@ EXPECTED_FAILURES = {
         SigmoidRelevance(),
         KDERelevance(),
         ControlPointRelevance([(-1, 1), (0, 0), (2, 1)]),
-        FunctionRelevance(waves),
+        FunctionRelevance(expit),
     ],
     expected_failed_checks=lambda _: EXPECTED_FAILURES,
 )
@@ -208,3 +209,22 @@ def test_a_fitted_relevance_survives_pickling(relevance):
     fitted = clone(relevance).fit(heavy_tailed(0)[0])
     restored = pickle.loads(pickle.dumps(fitted))
     assert_array_equal(restored.transform(GRID), fitted.transform(GRID))
+
+
+@pytest.mark.parametrize(
+    ("relevance", "counts"),
+    [
+        (BoxplotRelevance("high", adjusted=True), [60, 30, 10]),
+        (KDERelevance("high"), [49, 51]),
+    ],
+)
+def test_a_learned_relevance_that_finds_nothing_warns(relevance, counts):
+    with pytest.warns(UserWarning, match="hardly anything matters"):
+        relevance.fit(np.repeat(np.arange(len(counts)), counts))
+
+
+@pytest.mark.parametrize("relevance", [BoxplotRelevance(adjusted=True), KDERelevance()])
+def test_rounding_errors_do_not_split_the_common_value(relevance):
+    exact, noisy = (np.r_[[0.3] * 40, [v] * 40, 1.0:21] for v in (0.3, 0.1 + 0.2))
+    expected = relevance.fit(exact).transform(GRID)
+    assert_allclose(relevance.fit(noisy).transform(GRID), expected, atol=1e-9)

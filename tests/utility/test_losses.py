@@ -131,7 +131,7 @@ def test_isolated_points_do_not_make_narrow_bumps(n, seed):
 
 def test_a_level_that_is_only_approached_is_reached_within_a_hundredth():
     relevance = SigmoidRelevance("high", centers=10, decay=1, precision=0.01)
-    utility = Utility(relevance, loss="bounded").fit([-1, 0, 1])
+    utility = Utility(relevance, loss="bounded").fit([-1, 0, 11])
     # The valley is at 0 and the peak at 20, so the bump is 40 wide.
     assert_allclose(utility.benefit([100], [110]), 1 - 10 / 40)
 
@@ -153,3 +153,11 @@ def test_the_default_relevance_is_the_box_plot():
     assert_allclose(
         Utility().fit(y)(y, pred), Utility(BoxplotRelevance()).fit(y)(y, pred)
     )
+
+
+@pytest.mark.parametrize("at", [0, 2])
+def test_a_step_serves_the_range_loss_but_not_the_bounded_one(at):
+    step, (y, _) = FunctionRelevance(lambda y: y > at), heavy_tailed(0)
+    assert_allclose(Utility(step).fit(y)([3, 3], [4, -1]), [1, -0.5])
+    with pytest.raises(ValueError, match="jumps at"):
+        Utility(step, loss="bounded").fit(y)
