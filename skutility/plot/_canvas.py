@@ -23,7 +23,7 @@ def axes(ax: Any) -> Any:
         from matplotlib.axes import Axes
     except ImportError as error:
         raise ImportError(
-            'skutility.plot needs matplotlib: pip install matplotlib.'
+            "skutility.plot needs matplotlib: pip install matplotlib."
         ) from error
     if ax is None:
         import matplotlib.pyplot as plt

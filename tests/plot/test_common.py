@@ -197,5 +197,5 @@ def test_without_matplotlib_it_imports_and_says_what_to_install():
         [sys.executable, "-c", code], capture_output=True, text=True
     )
     assert result.stderr.splitlines()[-1] == (
-        'ImportError: skutility.plot needs matplotlib: pip install matplotlib.'
+        "ImportError: skutility.plot needs matplotlib: pip install matplotlib."
     )
