@@ -38,11 +38,21 @@ def read_frames(folder: Path) -> dict[str, tuple[pd.DataFrame, np.ndarray]]:
     paths = sorted(folder.glob("*.csv"))
     if not paths:
         raise SystemExit(f"No CSV files in {folder}.")
-    tables = {path.stem: pd.read_csv(path) for path in paths}
-    return {
-        name: (table.iloc[:, 1:], table.iloc[:, 0].to_numpy(dtype=float))
-        for name, table in tables.items()
-    }
+    return {path.stem: _read_frame(path) for path in paths}
+
+
+def _read_frame(path: Path) -> tuple[pd.DataFrame, np.ndarray]:
+    try:
+        table = pd.read_csv(path)
+        y = table.iloc[:, 0].to_numpy(dtype=float)
+        if table.empty or table.isna().any(axis=None):
+            raise ValueError("it has no rows, or some empty cells")
+    except ValueError as error:
+        raise SystemExit(
+            f"Cannot use {path}: {error}. It must be a full comma-separated table with "
+            "one header row, and a numeric target in its first column."
+        ) from error
+    return table.iloc[:, 1:], y
 
 
 def one_hot(frame: pd.DataFrame) -> np.ndarray:

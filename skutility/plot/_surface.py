@@ -176,7 +176,8 @@ class UtilitySurfaceDisplay:
         # On a plateau that lies at a level, rounding errors would draw a maze.
         nudged = self.surface + 1e-9 * reach
         low, high = self.surface.min(), self.surface.max()
-        levels = MaxNLocator(8, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+        locator = MaxNLocator(8, steps=[1, 2, 2.5, 5, 10])
+        levels = np.asarray(locator.tick_values(low, high))
         levels = levels[(levels > low + 1e-6 * reach) & (levels < high - 1e-6 * reach)]
         if len(levels):
             self.contours_ = ax.contour(

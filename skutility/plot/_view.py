@@ -98,7 +98,9 @@ def thin_points(x: Floats, limits: Limits, max_points: int | None) -> Indices:
             quota += step
     rng = np.random.default_rng(0)
     kept = [
-        rng.choice(np.flatnonzero(column == index), min(count, quota), replace=False)
+        rng.choice(
+            np.flatnonzero(column == index), min(int(count), quota), replace=False
+        )
         for index, count in enumerate(counts)
         if count
     ]
