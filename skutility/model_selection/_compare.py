@@ -145,7 +145,7 @@ def compare_predictions(
         # Without a relevance, the cases that matter are those that separate the models.
         support = _effective_count(np.count_nonzero(earned, axis=0) > 0, weights)
         return PredictionComparison(ranked, len(y), _level=level, _support=support)
-    relevant = Cases(y, y).each(lambda y, _: surface.curve(y)) >= threshold
+    relevant = surface.curve(y) >= threshold
     return PredictionComparison(
         ranked,
         len(y),

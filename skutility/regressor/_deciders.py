@@ -67,18 +67,23 @@ class ForestDecider:
         unseen = out_of_bag(forest, leaves) if forest.bootstrap else None
         rng, reader, trend = np.random.RandomState(training.seed), None, None
         rows = _usable(weights, rng)
-        if unseen is not None and (seen := _read_features(model, training, rows)):
+        if unseen is not None and _features_in_view(model, training):
+            sample = take_rows(inputs, rows)
+            reader = FeatureReader.fit(sample)
+        if unseen is not None and reader:
             units = _units(rows, training.groups, shuffled=True)
-            cases = HeldOut(seen[1], unseen[rows], y[rows], weights[rows], units)
+            features = reader.read(sample)
+            cases = HeldOut(features, unseen[rows], y[rows], weights[rows], units)
             if found := ResidualTrend.fit(cases, rng):
-                reader, (trend, center) = seen[0], found
-                for part in blocks(len(y) if len(rows) < len(y) else 0):
-                    features = reader.read(take_rows(inputs, part))
-                    unseen[part] = trend.predict(features, unseen[part])
+                trend, center = found
+                if len(rows) < len(y):  # Rows outside the sample need correcting too.
+                    for part in blocks(len(y)):
+                        features = reader.read(take_rows(inputs, part))
+                        unseen[part] = trend.predict(features, unseen[part])
                 unseen[rows] = center
         support = Support.of(y[weights > 0], payoff)
         mates = LeafMates.fit(forest, leaves, unseen, y, weights, support)
-        return cls(mates, reader, trend)
+        return cls(mates, reader if trend else None, trend)
 
     def decide(self, model: Any, X: Any, payoff: Payoff) -> tuple[Floats, Floats]:
         forest, inputs = path_to_core(model)[1], core_input(model, X)
@@ -138,10 +143,12 @@ class ResidualDecider:
             fold_models = []
 
         reader, trend, trees, spread = None, None, None, np.ones(len(rows))
-        if use_features and (seen := _read_features(model, training, rows)):
-            reader, features = seen
+        if use_features and _features_in_view(model, training):
+            inputs = core_input(model, take_rows(training.X, rows))
+            reader = FeatureReader.fit(inputs)
+        if reader:
             units = _units(rows, training.groups, shuffled)
-            cases = HeldOut(features, center, y, weights, units)
+            cases = HeldOut(reader.read(inputs), center, y, weights, units)
             if found_trend := ResidualTrend.fit(cases, rng):
                 trend, center = found_trend
             if found_trees := ResidualTrees.fit(cases._replace(forecast=center), rng):
@@ -194,10 +201,8 @@ def _unstable(model: Any, training: Training, rows: Indices, unseen: Floats) -> 
     )
 
 
-def _read_features(
-    model: Any, training: Training, rows: Indices
-) -> tuple[FeatureReader, Floats] | None:
-    """Read the final regressor's features, if they are in view and free of y.
+def _features_in_view(model: Any, training: Training) -> bool:
+    """Tell whether the final regressor's features can be seen, and are free of y.
 
     Columns that a pipeline drops must stay unread, so a core that hides transformers
     of its own is left alone.
@@ -206,17 +211,13 @@ def _read_features(
     hidden = any(
         isinstance(p, Pipeline) or hasattr(p, "transform") for p in nested(core)
     )
-    if training.pairwise or hidden or any(map(learns_from_target, steps)):
-        return None
-    inputs = core_input(model, take_rows(training.X, rows))
-    reader = FeatureReader.fit(inputs)
-    return None if reader is None else (reader, reader.read(inputs))
+    return not (training.pairwise or hidden or any(map(learns_from_target, steps)))
 
 
 def _units(rows: Indices, groups: Any, shuffled: bool) -> Indices:
     """Label the held-out cases so that those which may be related share a label."""
     if groups is not None:
-        labels = np.asarray(groups)[rows]
+        labels = groups[rows]
     elif shuffled:
         labels = rows
     else:

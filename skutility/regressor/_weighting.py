@@ -46,7 +46,7 @@ def row_weights(
 def _stakes(y: Floats, payoff: Payoff, weights: Floats) -> Floats:
     """Return φ or, without one, what an exact prediction gains over the median."""
     if isinstance(payoff, Surface):
-        return Cases(y, y).each(lambda values, _: payoff.curve(values))
+        return payoff.curve(y)
     typical = np.full(len(y), quantiles(y, weights, np.array([0.5]))[0])
     gain = Cases(y, typical).each(lambda a, b: payoff(a, a) - payoff(a, b)).clip(0)
     return gain / (gain[weights > 0].max() or 1.0)
