@@ -12,8 +12,8 @@ import skutility
 
 PACKAGE = Path(skutility.__file__).parent
 BUILDS_ON = {
-    "_validation": [],
-    "relevance": ["_validation"],
+    "_input": [],
+    "relevance": ["_input"],
     "utility": ["relevance"],
     "metrics": ["utility"],
     "decision": ["utility"],
@@ -50,7 +50,7 @@ def test_a_room_imports_only_what_it_may(room):
 
 
 def test_public_names_are_at_the_top_level_too():
-    rooms = set(BUILDS_ON) - {"_validation", "sampling", "plot"}
+    rooms = set(BUILDS_ON) - {"_input", "sampling", "plot"}
     modules = (importlib.import_module(f"skutility.{room}") for room in rooms)
     assert {name for module in modules for name in module.__all__} == set(
         skutility.__all__

@@ -1,18 +1,15 @@
 """The best prediction, for users who already have each row's distribution."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, as_floats, blocks, check_weight_values
+from skutility._input import Floats, as_floats, blocks, check_weight_values
 from skutility.decision._search import THOROUGH, search
-from skutility.utility._base import payoff_of
-from skutility.utility._payoff import Surface
+from skutility.utility import Surface, UtilityLike, payoff_of
 
 
 def best_prediction(
-    outcomes: ArrayLike, *, utility: Any, weights: ArrayLike | None = None
+    outcomes: ArrayLike, *, utility: UtilityLike, weights: ArrayLike | None = None
 ) -> Floats:
     """Return, for each row of possible outcomes, the value of highest expected utility.
 

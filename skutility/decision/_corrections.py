@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skutility._validation import Floats, Indices
+from skutility._input import Floats, Indices
 from skutility.decision._distribution import nearest_cases
 
 # Fewer cases cannot show a pattern in their errors, and more add only time.

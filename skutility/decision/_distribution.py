@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skutility._validation import Floats, Indices
+from skutility._input import Floats, Indices
 
 
 def strata(count: int) -> tuple[Floats, Floats]:

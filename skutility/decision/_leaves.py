@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 from sklearn.metrics import r2_score
 
-from skutility._validation import Floats, Indices, blocks
+from skutility._input import Floats, Indices, blocks
 from skutility.decision._distribution import strata
 from skutility.decision._support import Support
-from skutility.utility._payoff import Payoff
+from skutility.utility import Payoff
 
 # A larger leaf is stored as this many cases, evenly spaced through its outcomes.
 _MAX_LEAF = 64

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeRegressor
 
-from skutility._validation import Floats
+from skutility._input import Floats
 from skutility.decision._corrections import HeldOut, Scaling, TypicalError, trust
 
 _MAX_CASES_PER_TREE = 10_000

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skutility._validation import Floats, Indices, blocks
+from skutility._input import Floats, Indices, blocks
 from skutility.decision._corrections import HeldOut, Scaling, TypicalError, trust
 
 _MAX_TERMS = 400

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skutility._validation import Floats, blocks
-from skutility.utility._payoff import Payoff
+from skutility._input import Floats, blocks
+from skutility.utility import Payoff
 
 # Payoffs computed in one call, and outcomes held at once.
 _PAYOFFS_PER_CALL = 48_000

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skutility._validation import Floats
+from skutility._input import Floats
 from skutility.decision._search import Choice, search
-from skutility.utility._payoff import Payoff
+from skutility.utility import Payoff
 
 # How far beyond the target, in multiples of its range, decisions are worked out.
 FARTHEST = 1000.0

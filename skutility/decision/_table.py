@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from skutility._validation import Floats, Indices
+from skutility._input import Floats, Indices
 from skutility.decision._distribution import nearest_cases, quantiles, strata
 from skutility.decision._search import Choice
 from skutility.decision._support import FARTHEST, Support
-from skutility.utility._payoff import Payoff
+from skutility.utility import Payoff
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from skutility.metrics._errors import (
     sera,
 )
 from skutility.metrics._events import utility_fbeta, utility_precision, utility_recall
+from skutility.metrics._options import check_options as check_options
 from skutility.metrics._ranking import (
     utility_pr_auc,
     utility_pr_curve,
@@ -23,6 +24,7 @@ from skutility.metrics._totals import (
     utility_ratio,
 )
 
+# Only these are public; the other names are for the other rooms.
 __all__ = [
     "make_utility_scorer",
     "mean_utility",

@@ -1,14 +1,13 @@
 """Ordinary errors, weighted by the relevance of the true value."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Cases, Floats
-from skutility.relevance._curve import Curve
-from skutility.utility._base import relevance_curve
+from skutility._input import Cases, Floats
+from skutility.relevance import Curve
+from skutility.utility import RelevanceSource, relevance_curve
 
 
 def _error_and_relevance(cases: Cases, curve: Curve, power: int) -> list[float]:
@@ -25,7 +24,7 @@ def sera(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: Any,
+    relevance: RelevanceSource,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the squared error-relevance area of Ribeiro and Moniz (2020).
@@ -62,7 +61,7 @@ def ser_curve(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: Any,
+    relevance: RelevanceSource,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[Floats, Floats]:
     """Return the squared error of the cases at or above each level of relevance.
@@ -111,7 +110,7 @@ def relevance_weighted_mae(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: Any,
+    relevance: RelevanceSource,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the mean absolute error weighted by relevance: Σ φ(y)·abs(y − ŷ)/Σ φ(y).
@@ -146,7 +145,7 @@ def relevance_weighted_rmse(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: Any,
+    relevance: RelevanceSource,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the RMSE weighted by relevance: the root of Σ φ(y)·(y − ŷ)²/Σ φ(y).

@@ -1,13 +1,10 @@
 """Precision, recall and F-measure of relevant values, counted in utility."""
 
-from typing import Any
-
 from numpy.typing import ArrayLike
 
-from skutility._validation import Cases, Floats
+from skutility._input import Cases, Floats
 from skutility.metrics._options import check_options, undefined
-from skutility.utility._base import surface_of
-from skutility.utility._payoff import Surface
+from skutility.utility import Surface, UtilityLike, surface_of
 
 _NO_ALARM = "no prediction has a relevance of at least the threshold"
 NO_EVENT = "no true value has a relevance of at least the threshold"
@@ -38,7 +35,7 @@ def utility_precision(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
@@ -87,7 +84,7 @@ def utility_recall(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
@@ -135,7 +132,7 @@ def utility_fbeta(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     beta: float = 1.0,
     threshold: float = 0.8,
     zero_division: str | float = "warn",

@@ -7,7 +7,7 @@ from typing import Any
 
 from sklearn.exceptions import UndefinedMetricWarning
 
-from skutility._validation import check_number
+from skutility._input import check_number
 
 
 def check_options(

@@ -1,16 +1,15 @@
 """Precision-recall and ROC curves, from a cut that sweeps over φ(ŷ)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import auc
 
-from skutility._validation import Cases, Floats
+from skutility._input import Cases, Floats
 from skutility.metrics._events import NO_EVENT
 from skutility.metrics._options import check_options, undefined
-from skutility.utility._base import surface_of
-from skutility.utility._payoff import Surface
+from skutility.utility import Surface, UtilityLike, surface_of
 
 _ONLY_EVENTS = "every true value is an event"
 
@@ -66,7 +65,7 @@ def utility_pr_curve(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     threshold: float = 0.8,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[Floats, Floats, Floats]:
@@ -116,7 +115,7 @@ def utility_roc_curve(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     threshold: float = 0.8,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[Floats, Floats, Floats]:
@@ -164,7 +163,7 @@ def utility_pr_auc(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
@@ -211,7 +210,7 @@ def utility_roc_auc(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,

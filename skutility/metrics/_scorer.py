@@ -23,7 +23,7 @@ from skutility.metrics._totals import (
     total_utility,
     utility_ratio,
 )
-from skutility.utility._base import payoff_of, relevance_curve, surface_of
+from skutility.utility import UtilityLike, payoff_of, relevance_curve, surface_of
 
 _METRICS: dict[str, Callable[..., float]] = {
     "mean": mean_utility,
@@ -46,7 +46,7 @@ _ERRORS = (sera, relevance_weighted_mae, relevance_weighted_rmse)
 
 
 def make_utility_scorer(
-    utility: Any, metric: str | Callable[..., float] = "mean", **options: Any
+    utility: UtilityLike, metric: str | Callable[..., float] = "mean", **options: Any
 ) -> Any:
     """Make a scorer for ``GridSearchCV``, ``cross_val_score`` and their like.
 

@@ -1,12 +1,9 @@
 """Sums and shares of utility."""
 
-from typing import Any
-
 from numpy.typing import ArrayLike
 
-from skutility._validation import Cases
-from skutility.utility._base import payoff_of, surface_of
-from skutility.utility._payoff import Payoff
+from skutility._input import Cases
+from skutility.utility import Payoff, UtilityLike, payoff_of, surface_of
 
 
 def _total(cases: Cases, payoff: Payoff) -> float:
@@ -17,7 +14,7 @@ def total_utility(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the sum of the cases' utilities: total benefit minus total cost.
@@ -50,7 +47,7 @@ def total_benefit(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the sum of the cases' benefits, Σ φ(y)·B·(1 − L_B).
@@ -85,7 +82,7 @@ def total_cost(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the sum of the cases' costs, Σ (m·φ(y) + (1 − m)·φ(ŷ))·C·L_C.
@@ -120,7 +117,7 @@ def mean_utility(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the total utility per case.
@@ -154,7 +151,7 @@ def normalized_utility(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the mean utility mapped from [−C, B] to [0, 1]: (mean + C)/(B + C).
@@ -190,7 +187,7 @@ def utility_ratio(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the share of attainable utility that was earned: ΣU(y, ŷ)/ΣU(y, y).

@@ -1,14 +1,28 @@
 """Splitting data and comparing models when a few rare values matter."""
 
 from skutility.model_selection._compare import compare_predictions
+from skutility.model_selection._predictions import (
+    check_predictions as check_predictions,
+    naming as naming,
+)
 from skutility.model_selection._ranges import (
     BestRange,
+    Lines as Lines,
+    best_ranges as best_ranges,
+    cost_ratio_lines as cost_ratio_lines,
     cost_ratio_ranges,
+    miss_weight_lines as miss_weight_lines,
     miss_weight_ranges,
 )
 from skutility.model_selection._report import PredictionComparison
 from skutility.model_selection._split import TargetStratifiedKFold
+from skutility.model_selection._wording import (
+    aligned as aligned,
+    as_text as as_text,
+    conditions as conditions,
+)
 
+# Only these are public; the other names are for the other rooms.
 __all__ = [
     "BestRange",
     "PredictionComparison",

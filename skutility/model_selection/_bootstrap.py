@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skutility._validation import Floats, blocks
+from skutility._input import Floats, blocks
 
 # More rows than this are pooled at random, and whole pools are drawn. Sums of
 # independent rows are independent too, so it is still a bootstrap of the same total;

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
-from skutility._validation import Cases, Floats, check_integer, check_number
+from skutility._input import Cases, Floats, check_integer, check_number
 from skutility.metrics import (
+    check_options,
     total_benefit,
     total_cost,
     total_utility,
@@ -17,7 +18,6 @@ from skutility.metrics import (
     utility_ratio,
     utility_recall,
 )
-from skutility.metrics._options import check_options
 from skutility.model_selection._bootstrap import bootstrap_interval
 from skutility.model_selection._predictions import check_predictions, naming
 from skutility.model_selection._ranges import (
@@ -27,8 +27,7 @@ from skutility.model_selection._ranges import (
     miss_weight_lines,
 )
 from skutility.model_selection._report import PredictionComparison
-from skutility.utility._base import payoff_of
-from skutility.utility._payoff import Surface
+from skutility.utility import Surface, UtilityLike, payoff_of
 
 _COSTS = ("false_alarm_cost", "miss_cost", "confusion_cost", "other_cost")
 
@@ -37,7 +36,7 @@ def compare_predictions(
     y_true: ArrayLike,
     predictions: Mapping[Any, ArrayLike],
     *,
-    utility: Any,
+    utility: UtilityLike,
     threshold: float = 0.8,
     zero_division: str | float = math.nan,
     sample_weight: ArrayLike | None = None,

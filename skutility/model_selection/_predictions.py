@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, as_target, as_weights, check_lengths
+from skutility._input import Floats, as_target, as_weights, check_lengths
 
 
 class Predictions(NamedTuple):

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Cases, Floats
+from skutility._input import Cases, Floats
 from skutility.model_selection._predictions import (
     Predictions,
     check_predictions,
     naming,
 )
-from skutility.utility._base import surface_of
-from skutility.utility._payoff import Surface
+from skutility.utility import Surface, UtilityLike, surface_of
 
 # Totals that differ by less than this share of their size differ by rounding alone.
 ROUNDING = 1e-12
@@ -97,7 +96,7 @@ def cost_ratio_ranges(
     y_true: ArrayLike,
     predictions: Mapping[Any, ArrayLike],
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> list[BestRange]:
     """Return the ranges of ``max_cost / max_benefit`` over which each model is best.
@@ -150,7 +149,7 @@ def miss_weight_ranges(
     y_true: ArrayLike,
     predictions: Mapping[Any, ArrayLike],
     *,
-    utility: Any,
+    utility: UtilityLike,
     sample_weight: ArrayLike | None = None,
 ) -> list[BestRange]:
     """Return the ranges of ``miss_weight`` over which each model is best.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state
 
-from skutility._validation import Floats, Indices, as_target, check_flag, check_integer
+from skutility._input import Floats, Indices, as_target, check_flag, check_integer
 
 
 class TargetStratifiedKFold(BaseCrossValidator):

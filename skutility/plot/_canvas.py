@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skutility._validation import Floats, check_integer
-from skutility.model_selection._wording import as_text
+from skutility._input import Floats, check_integer
+from skutility.model_selection import as_text
 from skutility.plot._view import Limits, thin_curve, thin_points
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell

@@ -7,18 +7,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, check_choice
-from skutility.model_selection._predictions import check_predictions, naming
-from skutility.model_selection._ranges import (
+from skutility._input import Floats, check_choice
+from skutility.model_selection import (
     Lines,
     best_ranges,
+    check_predictions,
+    conditions,
     cost_ratio_lines,
     miss_weight_lines,
+    naming,
 )
-from skutility.model_selection._wording import conditions
 from skutility.plot._canvas import GUIDE, axes, draw_curve, label, legend, tag, tagged
 from skutility.plot._view import Limits, check_limits
-from skutility.utility._base import surface_of
+from skutility.utility import UtilityLike, surface_of
 
 _AXIS_LABELS = {
     "cost_ratio": ("max_cost / max_benefit", "Total utility / max_benefit"),
@@ -162,7 +163,7 @@ class CostRatioDisplay:
         y_true: ArrayLike,
         predictions: Mapping[Any, ArrayLike],
         *,
-        utility: Any,
+        utility: UtilityLike,
         parameter: str = "cost_ratio",
         limits: Limits | None = None,
         sample_weight: ArrayLike | None = None,
@@ -217,7 +218,7 @@ class CostRatioDisplay:
         X: Any,
         y: ArrayLike,
         *,
-        utility: Any,
+        utility: UtilityLike,
         parameter: str = "cost_ratio",
         limits: Limits | None = None,
         sample_weight: ArrayLike | None = None,

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, as_target, check_lengths
+from skutility._input import Floats, as_target, check_lengths
 from skutility.plot._canvas import (
     axes,
     draw_diagonal,
@@ -17,9 +17,8 @@ from skutility.plot._canvas import (
 )
 from skutility.plot._models import forecaster, name_of, utility_model
 from skutility.plot._view import Limits, check_limits, choose_limits
-from skutility.relevance._curve import Curve
-from skutility.utility._base import payoff_of
-from skutility.utility._payoff import Surface
+from skutility.relevance import Curve
+from skutility.utility import Surface, payoff_of
 
 
 class DecisionDisplay:

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._validation import unfreeze
+from skutility._input import unfreeze
 
 
 def final_model(estimator: Any) -> Any:

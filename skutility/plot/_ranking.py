@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, check_choice
+from skutility._input import Floats, check_choice
 from skutility.metrics import (
     utility_pr_auc,
     utility_pr_curve,
@@ -14,6 +14,7 @@ from skutility.metrics import (
 )
 from skutility.plot._canvas import axes, draw_long_curve, label, legend, make_square
 from skutility.plot._models import given_or_own, name_of
+from skutility.utility import UtilityLike
 
 _AXIS_LABELS = {
     "pr": ("Utility recall", "Utility precision"),
@@ -120,7 +121,7 @@ class UtilityCurveDisplay:
         y_true: ArrayLike,
         y_pred: ArrayLike,
         *,
-        utility: Any,
+        utility: UtilityLike,
         kind: str = "pr",
         threshold: float = 0.8,
         sample_weight: ArrayLike | None = None,
@@ -155,7 +156,7 @@ class UtilityCurveDisplay:
             The display, which holds the values and the artists.
         """
         check_choice(kind, "kind", _AXIS_LABELS)
-        options = {
+        options: dict[str, Any] = {
             "utility": utility,
             "threshold": threshold,
             "sample_weight": sample_weight,
@@ -177,7 +178,7 @@ class UtilityCurveDisplay:
         X: Any,
         y: ArrayLike,
         *,
-        utility: Any = None,
+        utility: UtilityLike | None = None,
         kind: str = "pr",
         threshold: float = 0.8,
         sample_weight: ArrayLike | None = None,

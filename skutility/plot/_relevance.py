@@ -6,13 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, as_target, as_weights
+from skutility._input import Floats, as_target, as_weights
 from skutility.plot._canvas import axes, draw_curve, label, legend, tag, tagged
 from skutility.plot._models import final_model, name_of, utility_model
 from skutility.plot._view import Limits, check_limits, choose_limits
-from skutility.relevance._base import BaseRelevance
-from skutility.relevance._curve import Curve
-from skutility.utility._base import BaseUtility, relevance_curve
+from skutility.relevance import BaseRelevance, Curve
+from skutility.utility import BaseUtility, relevance_curve
 
 # A bar under this share of the tallest is too low to see, and gets a tick.
 _VISIBLE = 0.015

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats
+from skutility._input import Floats
 from skutility.metrics import ser_curve
-from skutility.model_selection._wording import aligned
+from skutility.model_selection import aligned
 from skutility.plot._canvas import axes, draw_long_curve, label, legend
 from skutility.plot._models import given_or_own, name_of
+from skutility.utility import RelevanceSource
 
 
 class SERCurveDisplay:
@@ -104,7 +105,7 @@ class SERCurveDisplay:
         y_true: ArrayLike,
         y_pred: ArrayLike,
         *,
-        relevance: Any,
+        relevance: RelevanceSource,
         sample_weight: ArrayLike | None = None,
         name: Hashable = None,
         ax: Any = None,
@@ -145,7 +146,7 @@ class SERCurveDisplay:
         X: Any,
         y: ArrayLike,
         *,
-        relevance: Any = None,
+        relevance: RelevanceSource | None = None,
         sample_weight: ArrayLike | None = None,
         name: Hashable = None,
         ax: Any = None,

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, as_target, check_lengths
+from skutility._input import Floats, as_target, check_lengths
 from skutility.plot._canvas import (
     axes,
     draw_diagonal,
@@ -18,8 +18,7 @@ from skutility.plot._canvas import (
 )
 from skutility.plot._models import given_or_own, name_of
 from skutility.plot._view import Limits, check_limits, choose_limits
-from skutility.utility._base import payoff_of
-from skutility.utility._payoff import Surface
+from skutility.utility import Surface, UtilityLike, payoff_of
 
 _RESOLUTION = 301
 # These stand out against red, white and blue.
@@ -187,7 +186,7 @@ class UtilitySurfaceDisplay:
     @classmethod
     def from_utility(
         cls,
-        utility: Any,
+        utility: UtilityLike,
         *,
         limits: Limits | None = None,
         ax: Any = None,
@@ -220,7 +219,7 @@ class UtilitySurfaceDisplay:
         y_true: ArrayLike,
         y_pred: ArrayLike,
         *,
-        utility: Any,
+        utility: UtilityLike,
         limits: Limits | None = None,
         name: Hashable = None,
         ax: Any = None,
@@ -269,7 +268,7 @@ class UtilitySurfaceDisplay:
         X: Any,
         y: ArrayLike,
         *,
-        utility: Any = None,
+        utility: UtilityLike | None = None,
         limits: Limits | None = None,
         name: Hashable = None,
         ax: Any = None,
@@ -328,7 +327,7 @@ def _limits_on(ax: Any) -> Limits:
 
 
 def _evaluate(
-    utility: Any, y_true: Floats | None, limits: Limits | None, ax: Any
+    utility: UtilityLike, y_true: Floats | None, limits: Limits | None, ax: Any
 ) -> dict[str, Any]:
     payoff = payoff_of(utility)
     if limits is not None:

@@ -4,8 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from skutility._validation import Floats, Indices, as_floats
-from skutility.relevance._curve import Curve
+from skutility._input import Floats, Indices, as_floats
+from skutility.relevance import Curve
 
 Limits: TypeAlias = tuple[float, float]
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
-from skutility._validation import Cases, Floats, Indices, blocks
+from skutility._input import Cases, Floats, Indices, blocks
 from skutility.decision._corrections import MAX_CASES, HeldOut
 from skutility.decision._leaves import LeafMates, out_of_bag
 from skutility.decision._residual_trees import ResidualTrees
@@ -26,7 +26,7 @@ from skutility.regressor._nesting import (
 )
 from skutility.regressor._rows import take_rows
 from skutility.regressor._training import Split, Training, forecast_of
-from skutility.utility._payoff import Payoff
+from skutility.utility import Payoff
 
 
 @dataclass(frozen=True)

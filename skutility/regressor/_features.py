@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 
-from skutility._validation import Floats
+from skutility._input import Floats
 
 _MAX_SPARSE_COLUMNS = 256
 _MAX_CATEGORIES = 1000

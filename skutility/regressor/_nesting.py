@@ -7,7 +7,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from skutility._validation import unfreeze
+from skutility._input import unfreeze
 
 
 def is_search(estimator: Any) -> bool:

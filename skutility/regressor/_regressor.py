@@ -25,7 +25,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._validation import (
+from skutility._input import (
     Floats,
     as_target,
     as_weights,
@@ -58,8 +58,7 @@ from skutility.regressor._weighting import (
     routing_enabled,
     row_weights,
 )
-from skutility.utility._base import payoff_of
-from skutility.utility._payoff import Payoff
+from skutility.utility import Payoff, UtilityLike, payoff_of
 
 
 def _has_decision(regressor: "UtilityWeightedRegressor") -> bool:
@@ -157,7 +156,7 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         self,
         estimator: Any,
         *,
-        utility: Any = None,
+        utility: UtilityLike | None = None,
         weighting: str | float = "auto",
         decision: str | None = "auto",
         cv: Any = 5,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from skutility._validation import Indices
+from skutility._input import Indices
 
 
 def count_rows(data: Any) -> int | None:

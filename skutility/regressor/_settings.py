@@ -8,7 +8,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.frozen import FrozenEstimator
 
-from skutility._validation import Floats, check_choice, check_integer, check_number
+from skutility._input import Floats, check_choice, check_integer, check_number
 from skutility.regressor._deciders import is_forest
 from skutility.regressor._nesting import (
     early_steps,
@@ -17,11 +17,8 @@ from skutility.regressor._nesting import (
     learns_from_target,
 )
 from skutility.regressor._weighting import takes_weights
-from skutility.relevance import ControlPointRelevance
-from skutility.relevance._base import ConstantTargetError, warn_if_flat
-from skutility.utility import Utility
-from skutility.utility._base import check_utility, payoff_of
-from skutility.utility._payoff import Surface
+from skutility.relevance import ConstantTargetError, ControlPointRelevance, warn_if_flat
+from skutility.utility import Surface, Utility, check_utility, payoff_of
 
 if TYPE_CHECKING:
     from skutility.regressor._regressor import UtilityWeightedRegressor

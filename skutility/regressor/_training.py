@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils import get_tags
 
-from skutility._validation import Floats, Indices, as_target, check_lengths
+from skutility._input import Floats, Indices, as_target, check_lengths
 from skutility.regressor._nesting import is_search, layers
 from skutility.regressor._rows import take_params, take_rows
 from skutility.regressor._weighting import (

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from skutility._validation import Cases, Floats
+from skutility._input import Cases, Floats
 from skutility.decision._distribution import quantiles
 from skutility.regressor._nesting import (
     early_steps,
@@ -20,7 +20,7 @@ from skutility.regressor._nesting import (
     nested,
     resamples,
 )
-from skutility.utility._payoff import Payoff, Surface
+from skutility.utility import Payoff, Surface
 
 # Under routing the weights travel by a name of their own. As "sample_weight" they
 # would make every step that can take weights, but was not told to, raise an error.

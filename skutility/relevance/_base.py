@@ -3,15 +3,16 @@
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import validate_data
 
-from skutility._validation import (
+from skutility._input import (
     Floats,
     as_floats,
     as_weights,
@@ -134,6 +135,9 @@ class GivenRelevance(BaseRelevance):
         return tags
 
 
+RelevanceLike: TypeAlias = BaseRelevance | FrozenEstimator
+
+
 def _as_values(X: ArrayLike) -> Floats:
     values = as_floats(X, "X (the target's values)")
     if values.ndim not in (1, 2):
@@ -189,7 +193,7 @@ def warn_if_flat(curve: Curve, y: Floats, defined_on: Floats | None) -> None:
         )
 
 
-def check_relevance(relevance: Any) -> BaseRelevance:
+def check_relevance(relevance: RelevanceLike) -> BaseRelevance:
     """Return the relevance transformer, unfrozen, or say what was passed instead."""
     relevance = unfreeze(relevance)
     if not isinstance(relevance, BaseRelevance):
@@ -201,7 +205,7 @@ def check_relevance(relevance: Any) -> BaseRelevance:
     return relevance
 
 
-def curve_of(relevance: Any) -> Curve:
+def curve_of(relevance: RelevanceLike) -> Curve:
     """Return the one curve of a relevance that is fitted or needs no data."""
     relevance = check_relevance(relevance)
     curves = relevance._curves()

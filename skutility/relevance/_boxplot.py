@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from skutility._validation import Floats, check_choice, check_flag, check_number
+from skutility._input import Floats, check_choice, check_flag, check_number
 from skutility.relevance._base import BaseRelevance, check_relevance
 from skutility.relevance._control_points import control_point_extrema
 from skutility.relevance._curve import Curve, Extrema

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
-from skutility._validation import Floats, as_floats
+from skutility._input import Floats, as_floats
 from skutility.relevance._base import GivenRelevance, warn_if_flat
 from skutility.relevance._curve import Curve, Extrema, alternating, level_runs, locate
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skutility._validation import Floats, Indices
+from skutility._input import Floats, Indices
 
 # On a curve without control points, a rise or fall under WIGGLE is no bump, and an
 # outer level counts as reached once φ is within REACHED of it. Both are shares of the

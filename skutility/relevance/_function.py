@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
-from skutility._validation import Floats, as_floats, call_user_function, check_callable
+from skutility._input import Floats, as_floats, call_user_function, check_callable
 from skutility.relevance._base import GivenRelevance, warn_if_flat
 from skutility.relevance._curve import Curve, level_runs
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.signal import oaconvolve
 
-from skutility._validation import Floats, check_choice, check_number
+from skutility._input import Floats, check_choice, check_number
 from skutility.relevance._base import BaseRelevance
 from skutility.relevance._curve import WIGGLE, Curve
 from skutility.relevance._sample import SortedSample

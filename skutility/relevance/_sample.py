@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from skutility._validation import Floats
+from skutility._input import Floats
 from skutility.relevance._base import ConstantTargetError
 
 

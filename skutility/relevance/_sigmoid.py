@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from skutility._validation import Floats, check_choice, check_number
+from skutility._input import Floats, check_choice, check_number
 from skutility.relevance._base import BaseRelevance
 from skutility.relevance._curve import Curve
 from skutility.relevance._sample import SortedSample

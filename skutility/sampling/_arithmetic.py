@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skutility._validation import Floats
+from skutility._input import Floats
 
 _LARGEST_STEP = np.nextafter(2.0**64, 0)
 

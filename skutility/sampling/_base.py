@@ -9,11 +9,19 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import check_random_state
 
-from skutility._validation import Floats, Indices, as_target, check_lengths, forget_fit
-from skutility.relevance._boxplot import fit_relevance
-from skutility.sampling._inputs import feature_table, target_table
+from skutility._input import (
+    Floats,
+    Indices,
+    Table,
+    as_target,
+    check_lengths,
+    feature_table,
+    forget_fit,
+    target_table,
+)
+from skutility.relevance import fit_relevance
 from skutility.sampling._synthesis import NewRows
-from skutility.sampling._table import Table
+from skutility.utility import RelevanceSource
 
 
 class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
@@ -23,7 +31,7 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
     that has both.
     """
 
-    relevance: Any
+    relevance: RelevanceSource
     random_state: int | RandomState | None
 
     @abstractmethod

@@ -8,14 +8,20 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.random import RandomState
 
-from skutility._validation import Floats, Indices, check_flag, check_number
-from skutility.relevance._base import curve_of
+from skutility._input import (
+    Floats,
+    Indices,
+    SparseTable,
+    Table,
+    categorical_mask,
+    check_flag,
+    check_number,
+)
+from skutility.relevance import curve_of
 from skutility.sampling._base import BaseSampler
 from skutility.sampling._bins import Bins, cut, members, new_counts
 from skutility.sampling._columns import Column
-from skutility.sampling._inputs import categorical_mask
 from skutility.sampling._synthesis import NewRows, RareBin, concatenate
-from skutility.sampling._table import SparseTable, Table
 
 Strategy: TypeAlias = str | Mapping[str, float] | Sequence[float]
 

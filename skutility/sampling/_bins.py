@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from skutility._validation import Floats, Indices, check_number
-from skutility.relevance._curve import Curve
-from skutility.sampling._table import Mask
+from skutility._input import Floats, Indices, Mask, check_number
+from skutility.relevance import Curve
 
 
 class Bins(NamedTuple):

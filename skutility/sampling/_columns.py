@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from skutility._validation import DATE_TYPES, Indices
+from skutility._input import DATE_TYPES, Indices, Role, Table
 from skutility.sampling._features import MISSING, Categories, Numbers
-from skutility.sampling._table import Role, Table
 
 
 def _is_missing(item: Any) -> bool:

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.random import RandomState
 from numpy.typing import NDArray
 
-from skutility._validation import Floats, Indices
+from skutility._input import Cells, Floats, Indices, Mask
 from skutility.sampling._arithmetic import between, half_difference, moved
-from skutility.sampling._table import Cells, Mask
 
 MISSING = -1
 

@@ -1,14 +1,13 @@
 """New rows as noisy copies of the rare ones."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from skutility._validation import Indices, check_number
+from skutility._input import Indices, check_number
 from skutility.sampling._binned import BinnedSampler, Strategy
 from skutility.sampling._synthesis import NewRows, RareBin
+from skutility.utility import RelevanceSource
 
 
 class GaussianNoiseSampler(BinnedSampler):
@@ -93,7 +92,7 @@ class GaussianNoiseSampler(BinnedSampler):
 
     def __init__(
         self,
-        relevance: Any = None,
+        relevance: RelevanceSource | None = None,
         *,
         threshold: float = 0.8,
         sampling_strategy: Strategy = "balance",

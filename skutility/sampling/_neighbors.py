@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import RandomState
 from scipy.spatial import KDTree
 
-from skutility._validation import Floats, Indices, blocks
+from skutility._input import Floats, Indices, blocks
 from skutility.sampling._features import Categories, Numbers
 
 # Distances held at once: 8 MB.

@@ -1,14 +1,13 @@
 """SMOGN: interpolation between close rows, and noise around the others."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from skutility._validation import Indices, check_integer, check_number
+from skutility._input import Indices, check_integer, check_number
 from skutility.sampling._binned import InterpolatingSampler, Strategy
 from skutility.sampling._synthesis import NewRows, RareBin
+from skutility.utility import RelevanceSource
 
 
 class SMOGN(InterpolatingSampler):
@@ -100,7 +99,7 @@ class SMOGN(InterpolatingSampler):
 
     def __init__(
         self,
-        relevance: Any = None,
+        relevance: RelevanceSource | None = None,
         *,
         threshold: float = 0.8,
         sampling_strategy: Strategy = "balance",

@@ -1,13 +1,12 @@
 """SMOTER: new rows between rare rows and their neighbours."""
 
-from typing import Any
-
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from skutility._validation import Indices, check_integer
+from skutility._input import Indices, check_integer
 from skutility.sampling._binned import InterpolatingSampler, Strategy
 from skutility.sampling._synthesis import NewRows, RareBin
+from skutility.utility import RelevanceSource
 
 
 class SMOTER(InterpolatingSampler):
@@ -101,7 +100,7 @@ class SMOTER(InterpolatingSampler):
 
     def __init__(
         self,
-        relevance: Any = None,
+        relevance: RelevanceSource | None = None,
         *,
         threshold: float = 0.8,
         sampling_strategy: Strategy = "balance",

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from skutility._validation import Floats, Indices
+from skutility._input import Cells, Floats, Indices
 from skutility.sampling._columns import Column
 from skutility.sampling._features import Numbers
 from skutility.sampling._neighbors import Space
-from skutility.sampling._table import Cells
 
 
 class NewRows(NamedTuple):

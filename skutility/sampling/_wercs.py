@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState
 
-from skutility._validation import Floats, Indices, check_number
-from skutility.relevance._base import curve_of
+from skutility._input import Floats, Indices, Table, check_number
+from skutility.relevance import curve_of
 from skutility.sampling._base import BaseSampler
 from skutility.sampling._synthesis import NewRows
-from skutility.sampling._table import Table
+from skutility.utility import RelevanceSource
 
 
 class WERCS(BaseSampler):
@@ -68,7 +68,7 @@ class WERCS(BaseSampler):
 
     def __init__(
         self,
-        relevance: Any = None,
+        relevance: RelevanceSource | None = None,
         *,
         oversample_fraction: float = 0.5,
         undersample_fraction: float = 0.5,

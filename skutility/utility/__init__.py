@@ -1,7 +1,18 @@
 """Utilities: what predicting ŷ is worth when the truth is y."""
 
+from skutility.utility._base import (
+    BaseUtility as BaseUtility,
+    RelevanceSource as RelevanceSource,
+    UtilityLike as UtilityLike,
+    check_utility as check_utility,
+    payoff_of as payoff_of,
+    relevance_curve as relevance_curve,
+    surface_of as surface_of,
+)
 from skutility.utility._custom import CustomUtility
 from skutility.utility._interpolated import InterpolatedUtility
+from skutility.utility._payoff import Payoff as Payoff, Surface as Surface
 from skutility.utility._utility import Utility
 
+# Only these are public; the other names are for the other rooms.
 __all__ = ["CustomUtility", "InterpolatedUtility", "Utility"]

@@ -1,15 +1,15 @@
 """What all utilities share, and the way from a user's object to its payoff."""
 
 from abc import ABCMeta, abstractmethod
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 
-from skutility._validation import Cases, Floats, as_target, as_weights, unfreeze
-from skutility.relevance._base import BaseRelevance, curve_of
-from skutility.relevance._curve import Curve
+from skutility._input import Cases, Floats, as_target, as_weights, unfreeze
+from skutility.relevance import BaseRelevance, Curve, curve_of
 from skutility.utility._payoff import Payoff, Surface
 
 
@@ -79,6 +79,11 @@ class BaseUtility(BaseEstimator, metaclass=ABCMeta):
         return True
 
 
+UtilityLike: TypeAlias = BaseUtility | FrozenEstimator
+# A utility stands for the relevance inside it.
+RelevanceSource: TypeAlias = BaseRelevance | UtilityLike
+
+
 def _refusal(utility: BaseUtility, needed_by: str) -> str:
     return (
         f"{needed_by} needs a relevance φ, or a utility's split into benefit and cost, "
@@ -87,7 +92,7 @@ def _refusal(utility: BaseUtility, needed_by: str) -> str:
     )
 
 
-def check_utility(utility: Any) -> BaseUtility:
+def check_utility(utility: UtilityLike) -> BaseUtility:
     """Return the utility, unfrozen, or say what was passed instead."""
     utility = unfreeze(utility)
     if not isinstance(utility, BaseUtility):
@@ -103,12 +108,12 @@ def check_utility(utility: Any) -> BaseUtility:
     return utility
 
 
-def payoff_of(utility: Any) -> Payoff:
+def payoff_of(utility: UtilityLike) -> Payoff:
     """Return the payoff of any utility that is fitted or needs no data."""
     return check_utility(utility)._payoff()
 
 
-def surface_of(utility: Any, needed_by: str) -> Surface:
+def surface_of(utility: UtilityLike, needed_by: str) -> Surface:
     """Return the payoff of a utility that must have a relevance, benefit and cost."""
     payoff = payoff_of(utility)
     if not isinstance(payoff, Surface):
@@ -116,7 +121,7 @@ def surface_of(utility: Any, needed_by: str) -> Surface:
     return payoff
 
 
-def relevance_curve(source: Any, needed_by: str) -> Curve:
+def relevance_curve(source: RelevanceSource, needed_by: str) -> Curve:
     """Return the curve of a relevance, or of the relevance inside a utility."""
     source = unfreeze(source)
     return (

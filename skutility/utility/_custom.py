@@ -5,7 +5,7 @@ from functools import partial
 
 from numpy.typing import ArrayLike
 
-from skutility._validation import Floats, call_user_function, check_callable
+from skutility._input import Floats, call_user_function, check_callable
 from skutility.utility._base import BaseUtility
 from skutility.utility._payoff import Payoff, PlainPayoff
 

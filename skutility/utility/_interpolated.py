@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import LinearNDInterpolator, RegularGridInterpolator
 from scipy.spatial import Delaunay, QhullError
 
-from skutility._validation import Floats, as_floats
+from skutility._input import Floats, as_floats
 from skutility.utility._base import BaseUtility
 from skutility.utility._payoff import Payoff, PlainPayoff
 

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from skutility._validation import Floats, call_user_function
-from skutility.relevance._curve import Curve, locate
+from skutility._input import Floats, call_user_function
+from skutility.relevance import Curve, locate
 
 Loss: TypeAlias = Callable[[Floats, Floats, Floats, Floats], tuple[Floats, Floats]]
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skutility._validation import Floats
-from skutility.relevance._curve import Curve
+from skutility._input import Floats
+from skutility.relevance import Curve
 from skutility.utility._losses import Loss
 
 

@@ -1,15 +1,12 @@
 """Utility as benefit minus cost, from a relevance and a loss."""
 
 from collections.abc import Callable
-from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
-from skutility._validation import Cases, Floats, check_number, forget_fit
-from skutility.relevance._base import curve_of
-from skutility.relevance._boxplot import fit_relevance
-from skutility.relevance._curve import Curve
+from skutility._input import Cases, Floats, check_number, forget_fit
+from skutility.relevance import Curve, RelevanceLike, curve_of, fit_relevance
 from skutility.utility._base import BaseUtility
 from skutility.utility._losses import make_loss
 from skutility.utility._payoff import Surface
@@ -64,7 +61,7 @@ class Utility(BaseUtility):
 
     def __init__(
         self,
-        relevance: Any = None,
+        relevance: RelevanceLike | None = None,
         *,
         loss: str | Callable[[Floats, Floats], ArrayLike] = "range",
         miss_weight: float = 0.5,

@@ -7,14 +7,12 @@ computed, so no value that came in ever passes through a conversion.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skutility._validation import Indices
-
-Mask: TypeAlias = NDArray[np.bool_]
+from skutility._input._arrays import Indices, Mask
 
 
 class Role(Enum):

@@ -1,4 +1,4 @@
-"""Check a sampler's X, y and ``categorical_features``, and see them as tables."""
+"""Recognise the user's containers, and see them as tables."""
 
 import numbers
 import sys
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from skutility.sampling._frames import ArrowTable, PandasTable, PolarsTable
-from skutility.sampling._table import ArrayTable, Mask, SparseTable, Table
+from skutility._input._arrays import Mask
+from skutility._input._frames import ArrowTable, PandasTable, PolarsTable
+from skutility._input._table import ArrayTable, SparseTable, Table
 
 
 def _is(data: Any, library: str, name: str) -> bool:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skutility._validation import Indices
-from skutility.sampling._table import Cells, Mask, Role, Table, role_of_kind
+from skutility._input._arrays import Indices, Mask
+from skutility._input._table import Cells, Role, Table, role_of_kind
 
 
 class FrameTable(Table):

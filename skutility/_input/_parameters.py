@@ -1,0 +1,58 @@
+"""Checks of single parameters."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+
+def check_number(
+    value: Any,
+    name: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    strict: bool = False,
+) -> float:
+    """Return a finite number between the bounds, which ``strict`` excludes."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        inside = low < number < high if strict else low <= number <= high
+        if inside and math.isfinite(number):
+            return number
+    left = "(" if strict or math.isinf(low) else "["
+    right = ")" if strict or math.isinf(high) else "]"
+    raise ValueError(
+        f"{name} must be a finite number in {left}{low:g}, {high:g}{right}; "
+        f"got {value!r}."
+    )
+
+
+def check_integer(value: Any, name: str, low: int) -> int:
+    """Return a whole number of at least ``low``."""
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not whole or value < low:
+        raise ValueError(f"{name} must be an integer of at least {low}; got {value!r}.")
+    return int(value)
+
+
+def check_flag(value: Any, name: str) -> bool:
+    """Return a parameter that must be True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def check_choice(value: Any, name: str, choices: Collection[str | None]) -> None:
+    """Refuse a parameter that is not one of the named choices."""
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        listed = ", ".join(repr(choice) for choice in choices)
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def check_callable(value: Any, name: str) -> None:
+    """Refuse a parameter that is not a function."""
+    if not callable(value):
+        raise ValueError(f"{name} must be a function; got {value!r}.")
