@@ -1,7 +1,10 @@
 """Utility-based regression for scikit-learn."""
 
-from skutility.decision import best_prediction
+from skutility.decision import allocate, best_prediction, expected_utility
+from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import (
+    alarm_table,
+    crps,
     make_utility_scorer,
     mean_utility,
     normalized_utility,
@@ -20,6 +23,7 @@ from skutility.metrics import (
     utility_recall,
     utility_roc_auc,
     utility_roc_curve,
+    utility_skill,
 )
 from skutility.model_selection import (
     BestRange,
@@ -31,21 +35,35 @@ from skutility.model_selection import (
 )
 from skutility.regressor import UtilityWeightedRegressor
 from skutility.relevance import (
+    BaseRelevance,
     BoxplotRelevance,
     ControlPointRelevance,
     FunctionRelevance,
     KDERelevance,
     SigmoidRelevance,
 )
-from skutility.utility import CustomUtility, InterpolatedUtility, Utility
+from skutility.utility import (
+    AlarmUtility,
+    AsymmetricCost,
+    BaseUtility,
+    CustomUtility,
+    InterpolatedUtility,
+    Utility,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AlarmUtility",
+    "AsymmetricCost",
+    "BaseRelevance",
+    "BaseUtility",
     "BestRange",
     "BoxplotRelevance",
     "ControlPointRelevance",
     "CustomUtility",
+    "Distribution",
+    "DistributionRegressor",
     "FunctionRelevance",
     "InterpolatedUtility",
     "KDERelevance",
@@ -54,9 +72,13 @@ __all__ = [
     "TargetStratifiedKFold",
     "Utility",
     "UtilityWeightedRegressor",
+    "alarm_table",
+    "allocate",
     "best_prediction",
     "compare_predictions",
     "cost_ratio_ranges",
+    "crps",
+    "expected_utility",
     "make_utility_scorer",
     "mean_utility",
     "miss_weight_ranges",
@@ -76,4 +98,5 @@ __all__ = [
     "utility_recall",
     "utility_roc_auc",
     "utility_roc_curve",
+    "utility_skill",
 ]

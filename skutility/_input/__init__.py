@@ -6,28 +6,55 @@ from skutility._input._arrays import (
     Indices,
     Mask,
     as_floats,
+    as_numbers,
+    as_row_values,
     as_target,
     as_weights,
     check_lengths,
     check_weight_values,
 )
-from skutility._input._cases import Cases, blocks
+from skutility._input._cases import BLOCK_SIZE, Cases, blocks
 from skutility._input._containers import categorical_mask, feature_table, target_table
 from skutility._input._estimators import forget_fit, unfreeze
+from skutility._input._limits import MAX_CELLS, MAX_CHOICES, MAX_SPLITS, check_limit
 from skutility._input._parameters import (
+    Bounds,
+    check_bounds,
     check_callable,
     check_choice,
     check_flag,
+    check_inside,
     check_integer,
     check_number,
 )
+from skutility._input._reader import FeatureReader
+from skutility._input._rows import (
+    as_table,
+    count_rows,
+    find_column,
+    own_copy,
+    row_labels,
+    take_columns,
+    take_rows,
+)
 from skutility._input._table import Cells, Role, SparseTable, Table
-from skutility._input._user_code import call_user_function
+from skutility._input._user_code import (
+    call_user_function,
+    check_returned,
+    label_of,
+    try_user_function,
+)
 
 __all__ = [
+    "BLOCK_SIZE",
     "DATE_TYPES",
+    "MAX_CELLS",
+    "MAX_CHOICES",
+    "MAX_SPLITS",
+    "Bounds",
     "Cases",
     "Cells",
+    "FeatureReader",
     "Floats",
     "Indices",
     "Mask",
@@ -35,20 +62,35 @@ __all__ = [
     "SparseTable",
     "Table",
     "as_floats",
+    "as_numbers",
+    "as_row_values",
+    "as_table",
     "as_target",
     "as_weights",
     "blocks",
     "call_user_function",
     "categorical_mask",
+    "check_bounds",
     "check_callable",
     "check_choice",
     "check_flag",
+    "check_inside",
     "check_integer",
     "check_lengths",
+    "check_limit",
     "check_number",
+    "check_returned",
     "check_weight_values",
+    "count_rows",
     "feature_table",
+    "find_column",
     "forget_fit",
+    "label_of",
+    "own_copy",
+    "row_labels",
+    "take_columns",
+    "take_rows",
     "target_table",
+    "try_user_function",
     "unfreeze",
 ]

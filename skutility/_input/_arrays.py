@@ -19,8 +19,9 @@ DATE_TYPES = (
     np.timedelta64,
 )
 SEVERAL_TARGETS = (
-    "For several targets, handle each column on its own, for instance with "
-    "sklearn.multioutput.MultiOutputRegressor."
+    "For several targets, handle each column on its own. For a model, "
+    "sklearn.multioutput.MultiOutputRegressor does that; the scalar metrics and their "
+    "scorers do it themselves, if y_true and y_pred have the same shape."
 )
 
 
@@ -154,3 +155,17 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     return as_weight_column(sample_weight, n_rows).astype(np.float64, copy=False)
+
+
+def as_row_values(values: ArrayLike, name: str, n_rows: int) -> NDArray[Any]:
+    """Return one number for each row, in its own dtype; a single one serves all."""
+    array = as_numbers(values, name)
+    if array.ndim == 0:
+        return np.broadcast_to(array, n_rows)
+    column = as_column(array, name)
+    if len(column) != n_rows:
+        raise ValueError(
+            f"{name} must be one number, or one for each of the {n_rows} rows; it has "
+            f"length {len(column)}."
+        )
+    return column

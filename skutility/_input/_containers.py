@@ -14,17 +14,17 @@ from skutility._input._frames import ArrowTable, PandasTable, PolarsTable
 from skutility._input._table import ArrayTable, SparseTable, Table
 
 
-def _is(data: Any, library: str, name: str) -> bool:
+def is_instance(data: Any, library: str, name: str) -> bool:
     """Test for a library's class without importing it."""
     return isinstance(data, getattr(sys.modules.get(library), name, ()))
 
 
 def _as_frame(data: Any) -> Table | None:
-    if _is(data, "pandas", "DataFrame"):
+    if is_instance(data, "pandas", "DataFrame"):
         return PandasTable(data)
-    if _is(data, "polars", "DataFrame"):
+    if is_instance(data, "polars", "DataFrame"):
         return PolarsTable(data)
-    if _is(data, "pyarrow", "Table"):
+    if is_instance(data, "pyarrow", "Table"):
         return ArrowTable(data)
     return None
 
@@ -44,7 +44,7 @@ def _as_array(data: Any, name: str) -> NDArray[Any]:
 
 def feature_table(X: Any) -> Table:
     """Return X as a table with at least one row and one column."""
-    if _is(X, "polars", "LazyFrame"):
+    if is_instance(X, "polars", "LazyFrame"):
         raise ValueError("X must hold its rows; got a LazyFrame. Use .collect().")
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         raise ValueError(
@@ -71,13 +71,13 @@ def feature_table(X: Any) -> Table:
 
 def target_table(y: Any) -> tuple[Table, Callable[[Any], Any]]:
     """Return a valid y as a table of one column, and the way back to its own form."""
-    if _is(y, "pandas", "Series"):
+    if is_instance(y, "pandas", "Series"):
         return PandasTable(y.to_frame(0)), lambda table: table[0].rename(y.name)
-    if _is(y, "polars", "Series"):
+    if is_instance(y, "polars", "Series"):
         return PolarsTable(y.to_frame("y")), lambda table: table["y"].alias(y.name)
-    if _is(y, "pyarrow", "ChunkedArray"):
+    if is_instance(y, "pyarrow", "ChunkedArray"):
         return _arrow_column(y), lambda table: table["y"]
-    if _is(y, "pyarrow", "Array"):
+    if is_instance(y, "pyarrow", "Array"):
         return _arrow_column(y), lambda table: table["y"].combine_chunks()
     if (frame := _as_frame(y)) is not None:
         return frame, lambda table: table

@@ -3,9 +3,13 @@
 import math
 import numbers
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+
+from skutility._input._arrays import Floats
+
+Bounds: TypeAlias = tuple[float | None, float | None]
 
 
 def check_number(
@@ -56,3 +60,28 @@ def check_callable(value: Any, name: str) -> None:
     """Refuse a parameter that is not a function."""
     if not callable(value):
         raise ValueError(f"{name} must be a function; got {value!r}.")
+
+
+def check_bounds(bounds: Any) -> tuple[float, float]:
+    """Return ``bounds`` as two numbers, which are infinite on an open side."""
+    sides = (None, None) if bounds is None else bounds
+    if isinstance(sides, tuple | list | np.ndarray) and np.shape(sides) == (2,):
+        low, high = (
+            open_side if side is None else side
+            for side, open_side in zip(sides, (-math.inf, math.inf), strict=True)
+        )
+        if all(isinstance(side, numbers.Real) for side in (low, high)) and low < high:
+            return float(low), float(high)
+    raise ValueError(
+        "bounds must be (low, high) with low < high, and None for an open side; got "
+        f"{bounds!r}."
+    )
+
+
+def check_inside(y: Floats, bounds: tuple[float, float]) -> None:
+    """Refuse a target that the user's bounds call impossible."""
+    if (outside := y[(y < bounds[0]) | (y > bounds[1])]).size:
+        raise ValueError(
+            f"y must lie within bounds=({bounds[0]:g}, {bounds[1]:g}), but "
+            f"{len(outside)} value(s) do not, such as {outside[0]:g}."
+        )

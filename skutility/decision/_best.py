@@ -1,31 +1,53 @@
-"""The best prediction, for users who already have each row's distribution."""
+"""Decisions for users who already have each row's distribution."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._input import Floats, as_floats, blocks, check_weight_values
-from skutility.decision._search import THOROUGH, search
-from skutility.utility import Surface, UtilityLike, payoff_of
+from skutility._input import Bounds, Floats, as_row_values
+from skutility.decision._allowed import Allowed, Choices
+from skutility.decision._search import THOROUGH, Search
+from skutility.decision._stakes import Stakes
+from skutility.distribution import Distribution, as_distribution, row_blocks
+from skutility.utility import (
+    UtilityLike,
+    payoff_of,
+    row_values as values_for,
+    take_values,
+)
 
 
 def best_prediction(
-    outcomes: ArrayLike, *, utility: UtilityLike, weights: ArrayLike | None = None
+    outcomes: Distribution | ArrayLike,
+    *,
+    utility: UtilityLike,
+    weights: ArrayLike | None = None,
+    choices: Choices = None,
+    bounds: Bounds | None = None,
+    **row_values: ArrayLike,
 ) -> Floats:
     """Return, for each row of possible outcomes, the value of highest expected utility.
 
-    Use it with draws from a Bayesian model, the members of an ensemble, or quantiles
-    at evenly spaced levels. The search covers the range of a row's outcomes and the
-    utility's knots: it tries about a hundred values, then zooms in on the best. Among
-    equally good values, the one nearest the row's mean wins.
+    The search tries about a hundred values, the utility's knots and both sides of the
+    payoff's jumps, and then zooms in on the best few. Among equally good values, the
+    one nearest the row's mean wins.
 
     Parameters
     ----------
-    outcomes : array-like of shape (n_samples, n_outcomes)
-        Values that y may take in each row, in any order.
-    utility : Utility, CustomUtility or InterpolatedUtility
+    outcomes : Distribution or array-like of shape (n_samples, n_outcomes)
+        Values that y may take in each row, in any order: draws from a Bayesian model,
+        the members of an ensemble, or quantiles at evenly spaced levels.
+    utility : utility
         Fitted on the training target, unless it needs no data.
     weights : array-like of shape (n_outcomes,) or (n_samples, n_outcomes), default=None
-        Each outcome's probability, on any scale; None makes them equal.
+        For an array, each outcome's probability, on any scale; None makes them equal.
+    choices : "integer" or list of float, default=None
+        The actions that exist; a list need not be in the units of y.
+    bounds : (float or None, float or None), default=None
+        The range that is searched, and in which the result lies. An open side reaches
+        as far as the row's outcomes, so give one if ordering 0, or more than could be
+        sold, may pay.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
 
     Returns
     -------
@@ -41,44 +63,62 @@ def best_prediction(
     >>> profit = CustomUtility(lambda y, order: 5 * np.minimum(y, order) - order)
     >>> best_prediction([[10, 20, 60], [5, 6, 7]], utility=profit)
     array([60.,  7.])
+    >>> best_prediction([[10, 20, 60], [5, 6, 7]], utility=profit, choices=[0, 12, 24])
+    array([24., 12.])
     """
-    payoff = payoff_of(utility)
-    values = as_floats(outcomes, "outcomes")
-    if values.ndim != 2:
-        raise ValueError(
-            "outcomes must have shape (n_samples, n_outcomes); got shape "
-            f"{values.shape}. For a single row, pass [outcomes]."
-        )
-    all_weights = _check_weights(weights, values.shape)
-    landmarks = payoff.knots
-    if isinstance(payoff, Surface):
-        landmarks = np.union1d(landmarks, payoff.curve.turning_points)
-    result = np.empty(len(values))
-    for rows in blocks(len(values), 500_000 // values.shape[1]):
-        share = all_weights[rows] / all_weights[rows].sum(axis=1, keepdims=True)
-        # An impossible outcome, such as padding, must not widen the search.
-        likeliest = np.take_along_axis(values[rows], share.argmax(axis=1)[:, None], 1)
-        block = np.where(share > 0, values[rows], likeliest)
-        order = np.argsort(block, axis=1)
-        block, share = (np.take_along_axis(a, order, axis=1) for a in (block, share))
-        mean = (block * share).sum(axis=1).clip(block[:, 0], block[:, -1])
-        result[rows] = search(block, share, payoff, mean, landmarks, THOROUGH).best
-    return result
+    payoff, distribution = payoff_of(utility), as_distribution(outcomes, weights)
+    values = values_for(payoff, row_values, len(distribution))
+    search = Search.plan(
+        payoff, Allowed.of(choices, bounds), extent(distribution), values
+    )
+    return search(distribution, payoff, distribution.mean(), values, THOROUGH).best
 
 
-def _check_weights(weights: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
-    if weights is None:
-        return np.broadcast_to(1.0, shape)
-    values = as_floats(weights, "weights")
-    if values.shape not in (shape, shape[1:]):
-        raise ValueError(
-            f"weights must have shape {shape[1:]} or {shape}, like outcomes; got shape "
-            f"{values.shape}."
-        )
-    check_weight_values(values, "weights")
-    if not values.any(axis=-1).all():
-        raise ValueError(
-            "weights must hold a positive weight in every row, but all are zero in row "
-            f"{np.argmin(values.any(axis=-1))}."
-        )
-    return np.broadcast_to(values, shape)
+def extent(distribution: Distribution) -> Floats:
+    """Return a sample of all rows' outcomes that holds the lowest and the highest."""
+    return distribution.quantile([0, 0.25, 0.5, 0.75, 1]).ravel()
+
+
+def expected_utility(
+    distribution: Distribution | ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    utility: UtilityLike,
+    **row_values: ArrayLike,
+) -> Floats:
+    """Return the utility that each row's prediction earns on average.
+
+    Parameters
+    ----------
+    distribution : Distribution or array-like of shape (n_samples, n_outcomes)
+        What y may be in each row; the outcomes of an array are equally likely.
+    y_pred : float or array-like of shape (n_samples,)
+        One prediction, or one for each row.
+    utility : utility
+        Fitted on the training target, unless it needs no data.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Higher is better.
+
+    Examples
+    --------
+    >>> from skutility import AsymmetricCost, Distribution, expected_utility
+    >>> demand = Distribution([[10, 20]], weights=[3, 1])
+    >>> expected_utility(demand, [12], utility=AsymmetricCost(under=4))
+    array([-9.5])
+    """
+    payoff, given = payoff_of(utility), as_distribution(distribution)
+    values = values_for(payoff, row_values, len(given))
+    actions = as_row_values(y_pred, "y_pred", len(given)).astype(np.float64)
+    return np.concatenate(
+        [
+            Stakes.of(given[rows], payoff, take_values(values, rows)).worth(
+                actions[rows]
+            )
+            for rows in row_blocks(given)
+        ]
+    )

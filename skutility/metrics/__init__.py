@@ -1,5 +1,7 @@
 """Metrics, curves and scorers. None of them fits a relevance on ``y_true``."""
 
+from skutility.metrics._alarms import alarm_table
+from skutility.metrics._crps import crps
 from skutility.metrics._errors import (
     relevance_weighted_mae,
     relevance_weighted_rmse,
@@ -15,6 +17,7 @@ from skutility.metrics._ranking import (
     utility_roc_curve,
 )
 from skutility.metrics._scorer import make_utility_scorer
+from skutility.metrics._skill import utility_skill
 from skutility.metrics._totals import (
     mean_utility,
     normalized_utility,
@@ -26,6 +29,8 @@ from skutility.metrics._totals import (
 
 # Only these are public; the other names are for the other rooms.
 __all__ = [
+    "alarm_table",
+    "crps",
     "make_utility_scorer",
     "mean_utility",
     "normalized_utility",
@@ -44,4 +49,5 @@ __all__ = [
     "utility_recall",
     "utility_roc_auc",
     "utility_roc_curve",
+    "utility_skill",
 ]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Cases, Floats
+from skutility.metrics._targets import Relevances, Score, per_target
 from skutility.relevance import Curve
 from skutility.utility import RelevanceSource, relevance_curve
 
@@ -20,13 +21,15 @@ def _error_and_relevance(cases: Cases, curve: Curve, power: int) -> list[float]:
     return cases.sums(terms)
 
 
+@per_target
 def sera(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: RelevanceSource,
+    relevance: Relevances,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the squared error-relevance area of Ribeiro and Moniz (2020).
 
     The area under :func:`ser_curve` equals Σ φ(y)·(y − ŷ)² exactly, so no grid of
@@ -34,12 +37,14 @@ def sera(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    relevance : relevance transformer or Utility
+    relevance : relevance transformer or Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -106,23 +111,27 @@ def ser_curve(
     return thresholds, np.cumsum(per_step[::-1], dtype=np.float64)[::-1]
 
 
+@per_target
 def relevance_weighted_mae(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: RelevanceSource,
+    relevance: Relevances,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the mean absolute error weighted by relevance: Σ φ(y)·abs(y − ŷ)/Σ φ(y).
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    relevance : relevance transformer or Utility
+    relevance : relevance transformer or Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -141,23 +150,27 @@ def relevance_weighted_mae(
     return error / weight if weight else 0.0
 
 
+@per_target
 def relevance_weighted_rmse(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: RelevanceSource,
+    relevance: Relevances,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the RMSE weighted by relevance: the root of Σ φ(y)·(y − ŷ)²/Σ φ(y).
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    relevance : relevance transformer or Utility
+    relevance : relevance transformer or Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------

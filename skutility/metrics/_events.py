@@ -4,7 +4,8 @@ from numpy.typing import ArrayLike
 
 from skutility._input import Cases, Floats
 from skutility.metrics._options import check_options, undefined
-from skutility.utility import Surface, UtilityLike, surface_of
+from skutility.metrics._targets import Score, Utilities, per_target
+from skutility.utility import Surface, surface_of
 
 _NO_ALARM = "no prediction has a relevance of at least the threshold"
 NO_EVENT = "no true value has a relevance of at least the threshold"
@@ -31,15 +32,17 @@ def _precision_and_recall(
     )
 
 
+@per_target
 def utility_precision(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return how much of what the alarms promised was earned.
 
     This is Σ(C + U)/Σ(C + B·φ(ŷ)) over the cases with φ(ŷ) ≥ ``threshold``
@@ -47,9 +50,9 @@ def utility_precision(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     threshold : float in [0, 1], default=0.8
         The relevance from which a value is an event.
@@ -57,6 +60,8 @@ def utility_precision(
         The result if there is no alarm; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -80,15 +85,17 @@ def utility_precision(
     return precision
 
 
+@per_target
 def utility_recall(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return how much of what the events offered was earned.
 
     This is Σ(C + U)/Σ(C + B·φ(y)) over the cases with φ(y) ≥ ``threshold``
@@ -96,9 +103,9 @@ def utility_recall(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     threshold : float in [0, 1], default=0.8
         The relevance from which a value is an event.
@@ -106,6 +113,8 @@ def utility_recall(
         The result if there is no event; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -128,16 +137,18 @@ def utility_recall(
     return recall
 
 
+@per_target
 def utility_fbeta(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     beta: float = 1.0,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the F-measure of utility precision P and recall R.
 
     This is (1 + β²)·P·R/(β²·P + R). As in ``fbeta_score``, events without any alarm,
@@ -145,9 +156,9 @@ def utility_fbeta(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     beta : float, default=1.0
         How many times recall matters more than precision.
@@ -157,6 +168,8 @@ def utility_fbeta(
         The result if there is neither event nor alarm; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------

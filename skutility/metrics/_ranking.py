@@ -9,6 +9,7 @@ from sklearn.metrics import auc
 from skutility._input import Cases, Floats
 from skutility.metrics._events import NO_EVENT
 from skutility.metrics._options import check_options, undefined
+from skutility.metrics._targets import Score, Utilities, per_target
 from skutility.utility import Surface, UtilityLike, surface_of
 
 _ONLY_EVENTS = "every true value is an event"
@@ -159,15 +160,17 @@ def utility_roc_curve(
     return sweep.false_alarm_rate, sweep.recall, sweep.cuts
 
 
+@per_target
 def utility_pr_auc(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the area under :func:`utility_pr_curve`.
 
     Each gain in recall counts at the precision of its cut, without interpolation, as
@@ -175,9 +178,9 @@ def utility_pr_auc(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     threshold : float in [0, 1], default=0.8
         The relevance from which a value is an event.
@@ -185,6 +188,8 @@ def utility_pr_auc(
         The result if there is no event; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -206,22 +211,24 @@ def utility_pr_auc(
     return float(np.sum(np.diff(sweep.recall) * sweep.precision[1:]))
 
 
+@per_target
 def utility_roc_auc(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     threshold: float = 0.8,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the area under :func:`utility_roc_curve`, by the trapezoid rule.
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     threshold : float in [0, 1], default=0.8
         The relevance from which a value is an event.
@@ -229,6 +236,8 @@ def utility_roc_auc(
         The result if no case or every case is an event; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------

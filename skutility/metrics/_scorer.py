@@ -7,6 +7,7 @@ from typing import Any
 
 from sklearn.metrics import make_scorer
 
+from skutility._input import check_flag, check_number
 from skutility.metrics._errors import (
     relevance_weighted_mae,
     relevance_weighted_rmse,
@@ -15,15 +16,19 @@ from skutility.metrics._errors import (
 from skutility.metrics._events import utility_fbeta, utility_precision, utility_recall
 from skutility.metrics._options import check_options
 from skutility.metrics._ranking import utility_pr_auc, utility_roc_auc
+from skutility.metrics._row_scorer import RowScorer
+from skutility.metrics._skill import utility_skill
+from skutility.metrics._targets import Relevances
 from skutility.metrics._totals import (
     mean_utility,
     normalized_utility,
+    refuse_pure_cost,
     total_benefit,
     total_cost,
     total_utility,
     utility_ratio,
 )
-from skutility.utility import UtilityLike, payoff_of, relevance_curve, surface_of
+from skutility.utility import payoff_of, relevance_curve, surface_of
 
 _METRICS: dict[str, Callable[..., float]] = {
     "mean": mean_utility,
@@ -32,6 +37,7 @@ _METRICS: dict[str, Callable[..., float]] = {
     "cost": total_cost,
     "normalized": normalized_utility,
     "ratio": utility_ratio,
+    "skill": utility_skill,
     "precision": utility_precision,
     "recall": utility_recall,
     "fbeta": utility_fbeta,
@@ -41,12 +47,18 @@ _METRICS: dict[str, Callable[..., float]] = {
     "mae": relevance_weighted_mae,
     "rmse": relevance_weighted_rmse,
 }
-_FOR_ANY_PAYOFF = (mean_utility, total_utility, utility_ratio)
+_FOR_ANY_PAYOFF = (mean_utility, total_utility, utility_ratio, utility_skill)
 _ERRORS = (sera, relevance_weighted_mae, relevance_weighted_rmse)
+# Values for each row cannot be the same in every fold.
+_NO_OPTIONS = ("sample_weight", "row_values")
 
 
 def make_utility_scorer(
-    utility: UtilityLike, metric: str | Callable[..., float] = "mean", **options: Any
+    utility: Relevances,
+    metric: str | Callable[..., float] = "mean",
+    *,
+    exposure: bool = False,
+    **options: Any,
 ) -> Any:
     """Make a scorer for ``GridSearchCV``, ``cross_val_score`` and their like.
 
@@ -55,23 +67,27 @@ def make_utility_scorer(
 
     Parameters
     ----------
-    utility : Utility, CustomUtility or InterpolatedUtility
+    utility : utility, or list of one for each target
         Fitted on the training target, unless it needs no data. The scorer keeps its
         own copy. For ``"sera"``, ``"mae"`` and ``"rmse"`` a relevance is enough.
     metric : str or function, default="mean"
         ``"mean"``, ``"total"``, ``"benefit"``, ``"cost"``, ``"normalized"``,
-        ``"ratio"``, ``"precision"``, ``"recall"``, ``"fbeta"``, ``"pr_auc"``,
-        ``"roc_auc"``, ``"sera"``, ``"mae"`` or ``"rmse"``; or one of skutility's metric
-        functions, or its name. The mean ranks models as the total does, and can be
+        ``"ratio"``, ``"skill"``, ``"precision"``, ``"recall"``, ``"fbeta"``,
+        ``"pr_auc"``, ``"roc_auc"``, ``"sera"``, ``"mae"``, ``"rmse"``,
+        ``"tolerance_precision"``, ``"tolerance_recall"`` or ``"tolerance_fbeta"``; or a
+        metric function, or its name. The mean ranks models as the total does, and can be
         compared between folds of different sizes.
+    exposure : bool, default=False
+        Whether to request ``exposure`` under metadata routing, for ``predict``.
     **options
-        ``threshold``, ``beta`` or ``zero_division``, where the metric takes them.
+        The metric's own, such as ``threshold``, ``beta`` or ``baseline``.
 
     Returns
     -------
     scorer : callable
         What ``sklearn.metrics.make_scorer`` returns. Higher is always better: cost and
-        errors are negated.
+        errors are negated. If the utility needs values for each row, it is a scorer of
+        the same use that reads them from X, or requests them under metadata routing.
 
     Examples
     --------
@@ -84,27 +100,34 @@ def make_utility_scorer(
     -0.5
     """
     func = _find_metric(metric)
-    if func in _ERRORS:
-        relevance_curve(utility, func.__name__)
-    elif func in _FOR_ANY_PAYOFF:
-        payoff_of(utility)
-    else:
-        surface_of(utility, func.__name__)
-    keyword = "relevance" if func in _ERRORS else "utility"
-    known = set(inspect.signature(func).parameters)
-    known -= {"y_true", "y_pred", "sample_weight", keyword}
+    parameters = inspect.signature(func).parameters
+    keyword = "relevance" if "relevance" in parameters else "utility"
+    by_row = check_flag(exposure, "exposure")
+    for one in utility if isinstance(utility, list | tuple) else [utility]:
+        if keyword == "relevance":
+            relevance_curve(one, func.__name__)
+        elif func not in _FOR_ANY_PAYOFF:
+            surface_of(one, func.__name__)
+        else:
+            by_row |= bool(payoff_of(one).per_row)
+        if func is utility_ratio:
+            refuse_pure_cost(payoff_of(one))
+    known = set(parameters) - {"y_true", "y_pred", keyword, *_NO_OPTIONS}
     if unknown := sorted(set(options) - known):
         raise ValueError(
             f"{func.__name__} has no option {unknown[0]!r}; its options are: "
             f"{', '.join(sorted(known)) or 'none'}."
         )
-    check_options(**options)
-    return make_scorer(
-        func,
-        greater_is_better=func not in (total_cost, *_ERRORS),
-        **{keyword: copy.deepcopy(utility)},
-        **options,
-    )
+    if options.pop("multioutput", "uniform_average") != "uniform_average":
+        raise ValueError("A scorer gives one number: multioutput must be its default.")
+    if options.get("baseline") is not None:
+        check_number(options["baseline"], "A scorer's baseline")
+    check_options(**{k: v for k, v in options.items() if k != "baseline"})
+    options[keyword] = copy.deepcopy(utility)
+    greater_is_better = func not in (total_cost, *_ERRORS)
+    if by_row:
+        return RowScorer(func, 1 if greater_is_better else -1, options, exposure)
+    return make_scorer(func, greater_is_better=greater_is_better, **options)
 
 
 def _find_metric(metric: Any) -> Callable[..., float]:

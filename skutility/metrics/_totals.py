@@ -1,32 +1,51 @@
 """Sums and shares of utility."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Cases
-from skutility.utility import Payoff, UtilityLike, payoff_of, surface_of
+from skutility.metrics._targets import Score, Utilities, per_target
+from skutility.utility import (
+    Payoff,
+    Surface,
+    cases_for,
+    payoff_of,
+    surface_of,
+)
+
+# Values of any size and sign, and the first whole numbers, at which a payoff is tried.
+_SIZES = np.geomspace(1e-6, 1e12, 5000)
+_PROBES = np.r_[-_SIZES, _SIZES, :1000]
 
 
 def _total(cases: Cases, payoff: Payoff) -> float:
-    return cases.sums(lambda y, pred: [payoff(y, pred)])[0]
+    return cases.sums(lambda y, pred, **row: [payoff(y, pred, **row)])[0]
 
 
+@per_target
 def total_utility(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+    **row_values: ArrayLike,
+) -> Score:
     """Return the sum of the cases' utilities: total benefit minus total cost.
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility, CustomUtility or InterpolatedUtility
+    utility : utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
 
     Returns
     -------
@@ -40,26 +59,31 @@ def total_utility(
     >>> total_utility([10, 10, 10, 0], [10, 10, 0, 0], utility=utility)
     1.5
     """
-    return _total(Cases(y_true, y_pred, sample_weight), payoff_of(utility))
+    payoff = payoff_of(utility)
+    return _total(cases_for(payoff, y_true, y_pred, sample_weight, row_values), payoff)
 
 
+@per_target
 def total_benefit(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the sum of the cases' benefits, Σ φ(y)·B·(1 − L_B).
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -78,23 +102,27 @@ def total_benefit(
     return cases.sums(lambda y, pred: [parts(y, pred).benefit])[0]
 
 
+@per_target
 def total_cost(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the sum of the cases' costs, Σ (m·φ(y) + (1 − m)·φ(ŷ))·C·L_C.
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -113,23 +141,30 @@ def total_cost(
     return cases.sums(lambda y, pred: [parts(y, pred).cost])[0]
 
 
+@per_target
 def mean_utility(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+    **row_values: ArrayLike,
+) -> Score:
     """Return the total utility per case.
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility, CustomUtility or InterpolatedUtility
+    utility : utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
 
     Returns
     -------
@@ -143,27 +178,32 @@ def mean_utility(
     >>> mean_utility([10, 10, 10, 0], [10, 10, 0, 0], utility=utility)
     0.375
     """
-    cases = Cases(y_true, y_pred, sample_weight)
-    return _total(cases, payoff_of(utility)) / cases.total_weight
+    payoff = payoff_of(utility)
+    cases = cases_for(payoff, y_true, y_pred, sample_weight, row_values)
+    return _total(cases, payoff) / cases.total_weight
 
 
+@per_target
 def normalized_utility(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the mean utility mapped from [−C, B] to [0, 1]: (mean + C)/(B + C).
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility
+    utility : Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -183,26 +223,34 @@ def normalized_utility(
     return (mean + surface.max_cost) / (surface.max_benefit + surface.max_cost)
 
 
+@per_target
 def utility_ratio(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    utility: UtilityLike,
+    utility: Utilities,
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+    **row_values: ArrayLike,
+) -> Score:
     """Return the share of attainable utility that was earned: ΣU(y, ŷ)/ΣU(y, y).
 
     If nothing was attainable, as in a fold without a relevant case, the result is 1 if
-    nothing was lost either, and otherwise 0, in the manner of ``r2_score``.
+    nothing was lost either, and otherwise 0, in the manner of ``r2_score``. A pure
+    cost, under which nothing is ever attainable, is refused: use ``utility_skill``.
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    utility : Utility, CustomUtility or InterpolatedUtility
+    utility : utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
 
     Returns
     -------
@@ -217,11 +265,31 @@ def utility_ratio(
     0.5
     """
     payoff = payoff_of(utility)
-    cases = Cases(y_true, y_pred, sample_weight)
-    earned, attainable = cases.sums(lambda y, pred: [payoff(y, pred), payoff(y, y)])
+    cases = cases_for(payoff, y_true, y_pred, sample_weight, row_values)
+    earned, attainable = cases.sums(
+        lambda y, pred, **row: [payoff(y, pred, **row), payoff(y, y, **row)]
+    )
     if attainable < 0:
         raise ValueError(
             "utility_ratio needs a utility that rewards exact predictions, but these "
-            f"would earn {attainable:g} in all. Use total_utility or mean_utility."
+            f"would earn {attainable:g} in all. Use utility_skill or mean_utility."
         )
+    if not attainable:
+        refuse_pure_cost(payoff, np.ravel(y_pred)[:: 1 + len(cases) // len(_PROBES)])
     return earned / attainable if attainable else float(earned >= 0)
+
+
+def refuse_pure_cost(payoff: Payoff, also: ArrayLike = ()) -> None:
+    """Refuse a payoff under which errors cost, and no exact prediction earns."""
+    values = np.r_[_PROBES, payoff.knots, np.asarray(also, dtype=np.float64)]
+    row = {name: np.ones(1) for name in payoff.per_row}
+    try:
+        exact, wrong = (payoff.trial(values, p, **row) for p in (values, values[::-1]))
+    except (ValueError, ArithmeticError, LookupError):
+        return
+    if not isinstance(payoff, Surface) and (wrong < 0).any() and not (exact > 0).any():
+        raise ValueError(
+            "utility_ratio needs a utility that rewards exact predictions, but this is "
+            "a pure cost, of which no share can be earned. Use utility_skill, which "
+            "is the scorers' 'skill'."
+        )

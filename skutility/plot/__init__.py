@@ -1,6 +1,7 @@
 """Displays in the manner of scikit-learn's. Drawing one needs matplotlib."""
 
 from skutility.plot._cost_ratio import CostRatioDisplay
+from skutility.plot._coverage import CoverageDisplay
 from skutility.plot._decision import DecisionDisplay
 from skutility.plot._ranking import UtilityCurveDisplay
 from skutility.plot._relevance import RelevanceDisplay
@@ -9,6 +10,7 @@ from skutility.plot._surface import UtilitySurfaceDisplay
 
 __all__ = [
     "CostRatioDisplay",
+    "CoverageDisplay",
     "DecisionDisplay",
     "RelevanceDisplay",
     "SERCurveDisplay",

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Floats, as_target, check_lengths
+from skutility._wrapping import core_input
 from skutility.plot._canvas import (
     axes,
     draw_diagonal,
     draw_points,
     legend,
     make_square,
+    tag,
     tagged,
 )
-from skutility.plot._models import forecaster, name_of, utility_model
-from skutility.plot._view import Limits, check_limits, choose_limits
+from skutility.plot._models import name_of, utility_model
+from skutility.plot._view import Limits, check_limits, choose_limits, thin_points
 from skutility.relevance import Curve
 from skutility.utility import Surface, payoff_of
 
@@ -24,14 +26,17 @@ from skutility.utility import Surface, payoff_of
 class DecisionDisplay:
     """The predictions of a ``UtilityWeightedRegressor`` against its model's forecasts.
 
-    Points above the diagonal were raised, and those below it lowered. They need not
-    lie on one curve, since a decision can depend on how uncertain its row is. Make one
-    with :meth:`from_estimator` or :meth:`from_predictions`.
+    Two things move a prediction off the diagonal. The light models *correct* the
+    forecast, which the grey points show: they are the means of the rows' distributions.
+    The rest of the way, from a grey point to the coloured one above or below it, is the
+    *decision*. Make one with :meth:`from_estimator` or :meth:`from_predictions`.
 
     Parameters
     ----------
     forecast, decision : ndarray of shape (n_samples,)
         What the wrapped model predicts, and what the regressor makes of it.
+    corrected : ndarray of shape (n_samples,), default=None
+        The corrected forecast, if there is one.
     limits : (float, float)
         The range of both axes.
     name : str, default=None
@@ -41,6 +46,8 @@ class DecisionDisplay:
     ----------
     points_, edge_points_ : matplotlib Line2D
         The cases within the limits, and those beyond, as triangles on the edge.
+    corrected_points_ : matplotlib Line2D or None
+        The corrected forecasts of the same cases.
     ax_ : matplotlib Axes
         The axes drawn on.
     figure_ : matplotlib Figure
@@ -54,16 +61,21 @@ class DecisionDisplay:
     array([ 0., -1.,  3.])
     """
 
+    # A display that was pickled without it has none.
+    corrected: Floats | None = None
+
     def __init__(
         self,
         *,
         forecast: Floats,
         decision: Floats,
         limits: Limits,
+        corrected: Floats | None = None,
         name: Hashable = None,
     ) -> None:
         self.forecast = forecast
         self.decision = decision
+        self.corrected = corrected
         self.limits = limits
         self.name = name
 
@@ -99,6 +111,7 @@ class DecisionDisplay:
         # Widening would strand the earlier display's triangles inside the axes.
         limits = ax.get_xlim() if tagged(ax, "points") else self.limits
         draw_diagonal(ax, limits, "Forecast unchanged")
+        self.corrected_points_ = None
         self.points_, self.edge_points_ = draw_points(
             ax,
             self.forecast,
@@ -110,6 +123,18 @@ class DecisionDisplay:
             markeredgewidth=0,
             alpha=0.7,
         )
+        if self.corrected is not None:
+            rows = thin_points(self.forecast, limits, max_points)
+            text = "_nolegend_" if tagged(ax, "corrected") else "Corrected forecast"
+            (points,) = ax.plot(
+                self.forecast[rows],
+                self.corrected[rows],
+                ".",
+                color="0.55",
+                markersize=3,
+                label=text,
+            )
+            self.corrected_points_ = tag(points, "corrected")
         make_square(ax, limits)
         ax.set(xlabel="Forecast of the wrapped model", ylabel="Decision")
         legend(ax)
@@ -122,6 +147,7 @@ class DecisionDisplay:
         forecast: ArrayLike,
         decision: ArrayLike,
         *,
+        corrected: ArrayLike | None = None,
         limits: Limits | None = None,
         name: Hashable = None,
         ax: Any = None,
@@ -134,6 +160,8 @@ class DecisionDisplay:
         ----------
         forecast, decision : array-like of shape (n_samples,)
             Two predictions of each case, matched by position.
+        corrected : array-like of shape (n_samples,), default=None
+            The corrected forecast of each case.
         limits : (float, float), default=None
             The range of the target to show. By default a very long tail is cut.
         name : str, default=None
@@ -153,10 +181,15 @@ class DecisionDisplay:
         """
         before, after = as_target(forecast, "forecast"), as_target(decision, "decision")
         check_lengths(forecast=len(before), decision=len(after))
+        mean = None if corrected is None else as_target(corrected, "corrected")
+        if mean is not None:
+            check_lengths(forecast=len(before), corrected=len(mean))
         limits = (
             _padded(before, after, None) if limits is None else check_limits(limits)
         )
-        display = cls(forecast=before, decision=after, limits=limits, name=name)
+        display = cls(
+            forecast=before, decision=after, corrected=mean, limits=limits, name=name
+        )
         return display.plot(ax, max_points=max_points, point_kwargs=point_kwargs)
 
     @classmethod
@@ -170,6 +203,7 @@ class DecisionDisplay:
         ax: Any = None,
         max_points: int | None = 1000,
         point_kwargs: Mapping[str, Any] | None = None,
+        **params: Any,
     ) -> Self:
         """Draw a regressor's decisions against its wrapped model's forecasts.
 
@@ -191,6 +225,8 @@ class DecisionDisplay:
             at random, and the legend says so. At least 100; None draws all.
         point_kwargs : dict, default=None
             Passed to matplotlib's ``plot`` for the cases.
+        **params
+            Passed to the regressor's ``predict``: a row's own values, or ``exposure``.
 
         Returns
         -------
@@ -198,8 +234,9 @@ class DecisionDisplay:
             The display, which holds the values and the artists.
         """
         model = utility_model(estimator, "It makes no decisions to show.")
-        decision = as_target(estimator.predict(X), "decision")
-        forecast = as_target(forecaster(estimator).predict(X), "forecast")
+        inputs = core_input(estimator, X, same_units=True)
+        decision = model.predict(inputs, **params)
+        forecast, corrected = model._forecasts(inputs, **params)
         if limits is None:
             payoff = payoff_of(model.utility_)
             curve = payoff.curve if isinstance(payoff, Surface) else None
@@ -207,6 +244,7 @@ class DecisionDisplay:
         return cls.from_predictions(
             forecast,
             decision,
+            corrected=corrected,
             limits=limits,
             name=name_of(model.estimator_, name),
             ax=ax,

@@ -1,26 +1,16 @@
 """Find the utility and the forecast in a fitted model, however it is wrapped."""
 
-import copy
 from collections.abc import Hashable
 from typing import Any
 
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._input import unfreeze
+from skutility._wrapping import fitted_layers
 
 
 def final_model(estimator: Any) -> Any:
-    """Look through frozen estimators, searches and pipelines.
-
-    It stops at a target transformer, inside which the units are not those of y.
-    """
-    estimator = unfreeze(estimator)
-    if isinstance(estimator, Pipeline):
-        return final_model(estimator.steps[-1][1])
-    if hasattr(estimator, "best_estimator_"):
-        return final_model(estimator.best_estimator_)
-    return estimator
+    """Look through frozen estimators, searches and pipelines."""
+    return fitted_layers(estimator, same_units=True)[-1]
 
 
 def name_of(estimator: Any, name: Hashable) -> Hashable:
@@ -47,16 +37,3 @@ def given_or_own(given: Any, estimator: Any, argument: str = "utility") -> Any:
     if given is not None:
         return given
     return utility_model(estimator, f"Pass {argument}=.").utility_
-
-
-def forecaster(estimator: Any) -> Any:
-    """Return a model that predicts what ``estimator`` would without its decision."""
-    estimator = unfreeze(estimator)
-    if isinstance(estimator, Pipeline):
-        *steps, (name, last) = estimator.steps
-        pipeline = copy.copy(estimator)
-        pipeline.steps = [*steps, (name, forecaster(last))]
-        return pipeline
-    if hasattr(estimator, "best_estimator_"):
-        return forecaster(estimator.best_estimator_)
-    return estimator.estimator_

@@ -1,79 +1,44 @@
 """The meta-estimator."""
 
-import copy
-import numbers
-import time
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    BaseEstimator,
-    MetaEstimatorMixin,
-    RegressorMixin,
-    clone,
-)
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state, get_tags
-from sklearn.utils.metadata_routing import (
-    MetadataRouter,
-    MethodMapping,
-    process_routing,
-)
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._input import (
-    Floats,
-    as_target,
-    as_weights,
-    check_lengths,
-    forget_fit,
-)
+from skutility._input import Bounds, Floats, check_bounds, check_inside, forget_fit
+from skutility._wrapping import Training, Wrapper, rows_in
+from skutility.decision import Allowed, Choices, Policy, check_on_target
+from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import mean_utility
-from skutility.regressor._deciders import (
-    ConstantTarget,
-    ForestDecider,
-    ResidualDecider,
-    can_average,
-)
-from skutility.regressor._rows import count_rows
 from skutility.regressor._settings import (
     check_params,
-    choose_decision,
     choose_weighting,
     fit_utility,
-    seeded,
+    names_per_row,
 )
-from skutility.regressor._training import (
-    Training,
-    check_groups,
-    forecast_of,
-    make_splits,
-)
-from skutility.regressor._weighting import (
-    consumes,
-    routing_enabled,
-    row_weights,
-)
-from skutility.utility import Payoff, UtilityLike, payoff_of
+from skutility.regressor._stored import upgraded
+from skutility.regressor._weighting import row_weights
+from skutility.utility import RowValues, UtilityLike, payoff_of, row_values, take_values
 
 
 def _has_decision(regressor: "UtilityWeightedRegressor") -> bool:
     if getattr(regressor, "decision", None) is None:
-        raise AttributeError("predict_utility needs the decision step; it is None.")
+        raise AttributeError("This method needs the decision step; it is None.")
     return True
 
 
-class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+class UtilityWeightedRegressor(Wrapper):
     """Make any regressor predict the value of highest expected utility.
 
     It has two levers. *Weighting* makes relevant rows count more when the wrapped model
     is fitted. The *decision step* estimates the distribution of y for each row, and
     predicts the value that earns the most under it. Its predictions are decisions, not
-    unbiased forecasts; ``estimator_.predict`` gives the forecast.
+    unbiased forecasts; ``distribution_.predict`` gives the forecast.
 
     ``score`` is mean utility, so ``cross_val_score`` and ``GridSearchCV`` optimise
     utility without a ``scoring`` argument.
@@ -81,8 +46,8 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
     Parameters
     ----------
     estimator : regressor
-        The model to wrap; it may be a pipeline or a search. It gets X untouched.
-    utility : Utility, CustomUtility or InterpolatedUtility, default=None
+        The model to wrap; it may be a pipeline or a search. It gets X unconverted.
+    utility : utility, default=None
         The goal; None is ``Utility()``. A clone is fitted on the training target,
         unless it is wrapped in ``FrozenEstimator``. Do not tune it: each candidate
         would be measured by its own yardstick.
@@ -93,23 +58,17 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         to which weights add nothing on average. With ``decision=None`` it is 0.5, but
         0 for a model that takes no weights and for ``HistGradientBoostingRegressor``,
         which they slow down several times.
-    decision : {"auto", "residuals", "forecast", "forest"} or None, default="auto"
-        Where each row's distribution comes from.
-
-        - ``"residuals"``: the errors made on held-out rows with a similar forecast,
-          moved and scaled where light models can predict them from the features. If
-          the wrapped model is unstable, its fold models are averaged too.
-        - ``"forecast"``: the same errors as they are, so that the prediction is a
-          function of the wrapped model's forecast alone.
-        - ``"forest"``: the training rows that share its leaves. It is for random
-          forests and extra trees, also at the end of a pipeline, and needs one fit.
-        - ``"auto"``: ``"forest"`` for a forest with ``bootstrap=True``, unless
-          ``groups``, a splitter or a transformer that learns from y calls for true
-          held-out rows; otherwise ``"residuals"``.
-        - None: no decision step.
+    decision : {"auto", "residuals", "forecast", "forest", "native"} or None, \
+default="auto"
+        Where each row's distribution comes from: the ``method`` of
+        :class:`DistributionRegressor`. ``"forecast"`` makes the prediction a function of
+        the wrapped model's forecast alone. None is no decision step.
+    bounds : (float or None, float or None), default=None
+        The lowest and highest value of y, and of a prediction; None leaves a side open.
+    choices : "integer" or list of float, default=None
+        The actions that exist; a list need not be in the units of y.
     cv : int, splitter or iterable of splits, default=5
-        How rows are held out. An integer gives shuffled folds, by group if ``fit`` gets
-        ``groups``; from 50,000 ungrouped rows on, only one of them is used.
+        How rows are held out, as in :class:`DistributionRegressor`.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None
@@ -122,8 +81,10 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
     ----------
     estimator_ : regressor
         The wrapped model, fitted on all rows.
-    utility_ : Utility, CustomUtility or InterpolatedUtility
+    utility_ : utility
         The fitted utility.
+    distribution_ : DistributionRegressor
+        The fitted model of each row's distribution, if there is a decision step.
     weighting_ : float
         The λ that was used.
     decision_ : str or None
@@ -149,9 +110,6 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
     True
     """
 
-    # Under metadata routing, neither may be left behind for want of a request.
-    __metadata_request__fit = {"sample_weight": True, "groups": True}  # noqa: RUF012
-
     def __init__(
         self,
         estimator: Any,
@@ -159,6 +117,8 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         utility: UtilityLike | None = None,
         weighting: str | float = "auto",
         decision: str | None = "auto",
+        bounds: Bounds | None = None,
+        choices: Choices = None,
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -168,6 +128,8 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         self.utility = utility
         self.weighting = weighting
         self.decision = decision
+        self.bounds = bounds
+        self.choices = choices
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -179,6 +141,8 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
         """Fit the utility, the wrapped model and the decision step.
@@ -195,9 +159,12 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         groups : array-like of shape (n_samples,), default=None
             Labels of related rows, which ``cv`` keeps together. A wrapped search that
             splits by group gets them too.
+        exposure : array-like of shape (n_samples,), default=None
+            The positive time or size over which each y arose. The wrapped model learns
+            y / exposure with these weights, and decisions are in the units of y.
         **fit_params
-            Passed to the wrapped model's ``fit``. Those with one entry per row are cut
-            to each fold.
+            The values that the utility needs for each row. Others go to the wrapped
+            model's ``fit``, and those with one entry per row are cut to each fold.
 
         Returns
         -------
@@ -206,106 +173,101 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         """
         forget_fit(self)
         check_params(self)
-        target = as_target(y)
-        n_rows = count_rows(X)
-        if n_rows is None:
-            raise ValueError(f"X must have one row per sample; got {type(X).__name__}.")
-        check_lengths(X=n_rows, y=len(target))
-        user_weights = as_weights(sample_weight, n_rows)
-        if groups is not None:
-            groups = check_groups(groups, n_rows)
+        allowed = Allowed.of(self.choices, self.bounds)
+        names = names_per_row(self.utility)
+        params = {k: v for k, v in fit_params.items() if k not in names}
+        training = Training.of(self, X, y, sample_weight, groups, exposure, params)
+        target, counted = training.y, training.counted
+        check_inside(counted, check_bounds(self.bounds))
 
-        utility = fit_utility(self.utility, target, user_weights)
+        utility = fit_utility(self.utility, target, training.user_weights)
         payoff = payoff_of(utility)
-        counted = target if user_weights is None else target[user_weights > 0]
-        constant = counted.min() == counted.max()
-        if constant:
+        given = fit_params | {"exposure": exposure}
+        values = row_values(payoff, {k: given.get(k) for k in names}, len(target), X)
+        kept = take_values(values, training.case_weights > 0)
+        check_on_target(payoff, counted, allowed, kept)
+        if constant := not np.ptp(counted):
             warnings.warn(
                 f"The target is constant ({len(counted)} sample(s) of {counted[0]:g}), "
                 "so the wrapped model is used as it is.",
                 UserWarning,
                 stacklevel=2,
             )
-        decision = None if constant else choose_decision(self, groups)
-        weighting = 0.0 if constant else choose_weighting(self, decision)
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        training = Training(
-            clone(self.estimator)
-            if self.random_state is None
-            else seeded(self.estimator, seed),
-            X,
-            target,
-            row_weights(target, payoff, weighting, user_weights),
-            user_weights,
-            groups,
-            self._resolve_aliases(fit_params),
-            seed,
-        )
-        training.check_resampling()
-        model, decider = self._train(training, payoff, decision)
-        self._decider_ = ConstantTarget(float(counted[0])) if constant else decider
-        self.utility_, self.weighting_, self.decision_ = utility, weighting, decision
-        self.estimator_ = model
+        weighting = 0.0 if constant else choose_weighting(self)
+        weights = row_weights(target, payoff, weighting, training.user_weights, values)
+        training = replace(training, weights=weights)
+
+        if self.decision is None:
+            training.check_weights()
+            model, self._policy_, self.decision_ = training.fit_all(), None, None
+        else:
+            shared = ("bounds", "cv", "n_jobs", "random_state", "verbose")
+            distribution = DistributionRegressor(
+                self.estimator,
+                method=self.decision,
+                **{name: getattr(self, name) for name in shared},
+            )._fit(training)
+            self._policy_ = Policy.fit(
+                distribution._source_, payoff, allowed, counted, kept
+            )
+            self._source_ = distribution._source_
+            self.decision_ = None if constant else distribution.method_
+            model, self._distribution_ = distribution.estimator_, distribution
+        self.utility_, self.weighting_, self.estimator_ = utility, weighting, model
+        self._allowed_, self._needed_ = allowed, training.needed
         return self
 
-    def _train(
-        self, training: Training, payoff: Payoff, decision: str | None
-    ) -> tuple[Any, Any]:
-        started = time.perf_counter()
+    def _row_values(
+        self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
+    ) -> RowValues:
+        payoff, given = payoff_of(self.utility_), params | {"exposure": exposure}
+        own = {name: given.get(name) for name in payoff.per_row}
+        return row_values(payoff, own, rows_in(X), X) if own else {}
 
-        def report(message: str) -> None:
-            if self.verbose:
-                elapsed = time.perf_counter() - started
-                print(f"[{type(self).__name__} {elapsed:6.1f}s] {message}", flush=True)
+    def _for_model(self, params: dict[str, Any]) -> dict[str, Any]:
+        own = payoff_of(self.utility_).per_row
+        return {name: value for name, value in params.items() if name not in own}
 
-        splits = []
-        if decision in ("residuals", "forecast"):
-            splits = make_splits(
-                self.cv, training.X, training.y, training.groups, training.seed
-            )
-        average = decision == "residuals" and can_average(splits, training)
-        report(f"fitting the model on all rows and on {len(splits)} fold(s)")
-        model, *folds = Parallel(self.n_jobs, verbose=10 * (self.verbose > 1))(
-            [
-                delayed(training.fit_all)(),
-                *(delayed(training.fit_fold)(split, average) for split in splits),
-            ]
-        )
-        decider: Any = None
-        if decision is not None:
-            report(f"preparing the {decision!r} decision step")
-        if decision == "forest":
-            decider = ForestDecider.fit(model, training, payoff)
-        elif decision is not None:
-            decider = ResidualDecider.fit(
-                model,
-                training,
-                payoff,
-                splits,
-                folds,
-                use_features=decision == "residuals",
-                shuffled=isinstance(self.cv, numbers.Integral),
-            )
-        report("done")
-        return model, decider
+    def _decide(
+        self, X: Any, exposure: ArrayLike | None, params: dict[str, Any], expect: bool
+    ) -> Floats:
+        """Return the decisions or, with ``expect``, their expected utility."""
+        check_is_fitted(self)
+        values = self._row_values(X, exposure, params)
+        query = self._query(X, exposure, self._for_model(params))
+        policy, payoff = self._policy_, payoff_of(self.utility_)
+        if policy is None:
+            if expect:
+                raise NotFittedError(
+                    "This model was fitted with decision=None; fit it again."
+                )
+            return self._allowed_.nearest(query.forecast(self.estimator_))
+        source, results = self._source_, []
+        for located in source.locate(self.estimator_, query):
+            own = take_values(values, located.rows)
+            if self.decision_ is None and not self._allowed_.discrete:
+                actions = self._allowed_.nearest(located.forecast)
+            else:
+                actions = policy.decide(source.family, located, payoff, own)
+            if expect:
+                actions = policy.expect(source.family, located, payoff, own, actions)
+            results.append(actions)
+        return np.concatenate(results)
 
-    def _resolve_aliases(self, params: dict[str, Any]) -> dict[str, Any]:
-        """Route what the wrapped model has requested, and pass the rest on as is."""
-        if not (params and routing_enabled()):
-            return params
-        requested = {
-            k: v for k, v in params.items() if consumes(self.estimator, "fit", k)
-        }
-        routed = process_routing(self, "fit", **requested).estimator.fit
-        return {k: v for k, v in params.items() if k not in requested} | dict(routed)
-
-    def predict(self, X: Any) -> Floats:
-        """Predict the value of highest expected utility for each row.
+    def predict(
+        self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
+    ) -> Floats:
+        """Predict the allowed value of highest expected utility for each row.
 
         Parameters
         ----------
         X : anything that the wrapped model accepts, with n_samples rows
             The features.
+        exposure : float or array-like of shape (n_samples,), default=None
+            Needed if ``fit`` got one.
+        **params
+            The values that the utility needs for each row. Others go to the wrapped
+            model's ``predict``.
 
         Returns
         -------
@@ -313,44 +275,128 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
             The decisions. Among equally good values, the one nearest the wrapped
             model's forecast.
         """
-        check_is_fitted(self)
-        if self._decider_ is None:
-            return forecast_of(self.estimator_, X)
-        return self._decider_.decide(self.estimator_, X, payoff_of(self.utility_))[0]
+        return self._decide(X, exposure, params, expect=False)
 
     @available_if(_has_decision)
-    def predict_utility(self, X: Any) -> Floats:
+    def predict_utility(
+        self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
+    ) -> Floats:
         """Return the utility that each prediction is expected to earn.
 
-        It needs the decision step. As the best of several estimates, it is a little
-        optimistic when data are few.
+        As the best of several estimates, it is a little optimistic when data are few.
 
         Parameters
         ----------
-        X : anything that the wrapped model accepts, with n_samples rows
-            The features.
+        X, exposure, **params
+            As in :meth:`predict`.
 
         Returns
         -------
         ndarray of shape (n_samples,)
             The expected utility of ``predict(X)``.
         """
+        return self._decide(X, exposure, params, expect=True)
+
+    @property
+    def distribution_(self) -> DistributionRegressor:
+        """The fitted model of each row's distribution."""
         check_is_fitted(self)
-        if self._decider_ is None:
+        if not hasattr(self, "_distribution_"):
             raise NotFittedError(
-                "This model was fitted with decision=None; fit it again."
+                "This model holds no distribution: it was fitted with decision=None, or "
+                "stored by a release that kept none. Fit it again."
             )
-        return self._decider_.decide(self.estimator_, X, payoff_of(self.utility_))[1]
+        return self._distribution_
+
+    @available_if(_has_decision)
+    def predict_distribution(
+        self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
+    ) -> Distribution:
+        """Predict each row's distribution, which takes about 1 kB a row.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+
+        Returns
+        -------
+        Distribution
+            The values that y may take in each row, with their probabilities.
+        """
+        return self.distribution_.predict_distribution(
+            X, exposure=exposure, **self._for_model(params)
+        )
+
+    @available_if(_has_decision)
+    def predict_quantiles(
+        self,
+        X: Any,
+        quantiles: ArrayLike,
+        *,
+        exposure: ArrayLike | None = None,
+        **params: Any,
+    ) -> Floats:
+        """Predict quantiles, without holding all rows' distributions at once.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+        quantiles : float or list of float
+            Levels from 0 to 1.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, len(quantiles))
+            One column for each level of a list.
+        """
+        return self.distribution_.predict_quantiles(
+            X, quantiles, exposure=exposure, **self._for_model(params)
+        )
+
+    @available_if(_has_decision)
+    def predict_interval(
+        self,
+        X: Any,
+        coverage: float = 0.9,
+        *,
+        exposure: ArrayLike | None = None,
+        **params: Any,
+    ) -> Floats:
+        """Predict each row's central interval, ends included.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+        coverage : float in [0, 1], default=0.9
+            The least probability that it is to hold.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The lower and the upper end.
+        """
+        return self.distribution_.predict_interval(
+            X, coverage, exposure=exposure, **self._for_model(params)
+        )
 
     def score(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+        **params: Any,
     ) -> float:
         """Return the mean utility of the predictions, under ``utility_``.
 
         Parameters
         ----------
-        X : anything that the wrapped model accepts, with n_samples rows
-            The features.
+        X, exposure, **params
+            As in :meth:`predict`.
         y : array-like of shape (n_samples,)
             The true values.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -361,40 +407,37 @@ class UtilityWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator
         float
             Higher is better. This is not R².
         """
-        predictions = self.predict(X)
-        return mean_utility(
-            y, predictions, utility=self.utility_, sample_weight=sample_weight
+        predictions = self.predict(X, exposure=exposure, **params)
+        values: dict[str, Any] = self._row_values(X, exposure, params)
+        return float(
+            mean_utility(
+                y,
+                predictions,
+                utility=self.utility_,
+                sample_weight=sample_weight,
+                **values,
+            )
         )
 
-    @property
-    def n_features_in_(self) -> int:
-        """The number of features that the wrapped model saw."""
-        return self.estimator_.n_features_in_
+    def _forecasts(
+        self, X: Any, exposure: ArrayLike | None = None, **params: Any
+    ) -> tuple[Floats, Floats | None]:
+        """Return the wrapped model's forecast, and the corrected one if there is one."""
+        params = self._for_model(params)
+        forecast = self._query(X, exposure, params).forecast(self.estimator_)
+        if not hasattr(self, "distribution_"):
+            return forecast, None
+        return forecast, self.distribution_.predict(X, exposure=exposure, **params)
 
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        """The names of the features that the wrapped model saw."""
-        return self.estimator_.feature_names_in_
+    def _also_requested(self) -> list[str]:
+        return names_per_row(self.utility)
 
-    def get_metadata_routing(self) -> MetadataRouter:
-        """Return how metadata reaches this object and the wrapped model.
-
-        Returns
-        -------
-        MetadataRouter
-            The routing information.
-        """
-        mapping = MethodMapping().add(caller="fit", callee="fit")
-        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        return router.add(estimator=self.estimator, method_mapping=mapping)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An object that was pickled in format 1 has no bounds.
+        super().__setstate__(state if "bounds" in state else upgraded(state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        if hasattr(self.estimator, "__sklearn_tags__"):
-            wrapped = get_tags(self.estimator)
-            tags.input_tags = copy.copy(wrapped.input_tags)
-            tags.target_tags.positive_only = wrapped.target_tags.positive_only
-            tags.non_deterministic = wrapped.non_deterministic
         # scikit-learn's checks expect score to be R².
         tags.regressor_tags.poor_score = True
         return tags

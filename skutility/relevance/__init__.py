@@ -1,7 +1,7 @@
 """Relevance functions: how much each value of the target matters, from 0 to 1."""
 
 from skutility.relevance._base import (
-    BaseRelevance as BaseRelevance,
+    BaseRelevance,
     ConstantTargetError as ConstantTargetError,
     RelevanceLike as RelevanceLike,
     curve_of as curve_of,
@@ -19,6 +19,7 @@ from skutility.relevance._sigmoid import SigmoidRelevance
 
 # Only these are public; the other names are for the other rooms.
 __all__ = [
+    "BaseRelevance",
     "BoxplotRelevance",
     "ControlPointRelevance",
     "FunctionRelevance",

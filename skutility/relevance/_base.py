@@ -1,7 +1,7 @@
 """What all relevance transformers share, and the way from one to its curve."""
 
+import copy
 import warnings
-from abc import ABCMeta, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self, TypeAlias
 
@@ -27,16 +27,66 @@ class ConstantTargetError(ValueError):
     """A relevance cannot be learned from a target that has a single value."""
 
 
-class BaseRelevance(
-    OneToOneFeatureMixin, TransformerMixin, BaseEstimator, metaclass=ABCMeta
-):
-    """A transformer that holds one curve per column."""
+class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """The base of all relevances: a transformer that holds one curve per column.
 
-    @abstractmethod
+    Use it as a type, or extend it to learn a relevance of your own from the training
+    target. A subclass writes :meth:`learn` and :meth:`formula`. Its turning points are
+    found as those of a ``FunctionRelevance`` are.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skutility import BaseRelevance
+    >>> class ShareOfRecord(BaseRelevance):
+    ...     def learn(self, y, sample_weight):
+    ...         self.record_ = y.max()
+    ...
+    ...     def formula(self, y):
+    ...         return np.clip(y / self.record_, 0, 1)
+    >>> ShareOfRecord().fit([1, 2, 8]).transform([4, 20])
+    array([0.5, 1. ])
+    """
+
+    def learn(self, y: Floats, sample_weight: Floats | None) -> None:
+        """Set attributes that end in "_". A subclass writes it; users call ``fit``.
+
+        Parameters
+        ----------
+        y : ndarray of shape (n_samples,)
+            One clean column of the training target.
+        sample_weight : ndarray of shape (n_samples,) or None
+            Its weights.
+        """
+
+    def formula(self, y: Floats) -> ArrayLike:
+        """Compute φ. A subclass writes it; users call ``transform``.
+
+        Parameters
+        ----------
+        y : ndarray of shape (n_values,)
+            Clean values, which may lie far beyond the training target.
+
+        Returns
+        -------
+        array-like of shape (n_values,)
+            Values from 0 to 1.
+        """
+        if type(self)._fit_column is BaseRelevance._fit_column:
+            raise NotImplementedError(f"{type(self).__name__} must define formula.")
+        return self.transform(y)
+
     def _fit_column(
         self, y: Floats, weights: Floats | None
     ) -> tuple[Curve, dict[str, Any]]:
         """Return one column's curve, and its fitted attributes by name."""
+        # That module builds on this one.
+        from skutility.relevance._function import FunctionCurve
+
+        own = copy.copy(self)
+        own.learn(y, weights)
+        learned = {k: v for k, v in vars(own).items() if k.endswith("_")}
+        return FunctionCurve.over(own.formula, y), learned
 
     def _given_curve(self) -> Curve:
         """Return the curve that the parameters define without any data."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,15 @@ class FunctionCurve(Curve):
     func: Callable[[Floats], ArrayLike]
     landmarks: Floats | None
     clipped: bool
+
+    @classmethod
+    def over(cls, func: Callable[[Floats], ArrayLike], y: Floats) -> Self:
+        """Return a curve whose scan follows a target."""
+        # With a heavy tail an even scan is coarse just where most values are.
+        distinct = np.unique(y)
+        shares = np.linspace(0, 1, 1025)
+        landmarks = np.interp(shares, np.linspace(0, 1, len(distinct)), distinct)
+        return cls(func, landmarks, clipped=False)
 
     def __call__(self, y: Floats) -> Floats:
         if self.clipped and self.landmarks is not None:
@@ -154,10 +163,6 @@ class FunctionRelevance(GivenRelevance):
         domain = curve.landmarks
         y = y if weights is None else y[weights > 0]
         if domain is None:
-            # With a heavy tail an even scan is coarse just where most values are.
-            distinct = np.unique(y)
-            shares = np.linspace(0, 1, 1025)
-            landmarks = np.interp(shares, np.linspace(0, 1, len(distinct)), distinct)
-            curve = FunctionCurve(self.func, landmarks, clipped=False)
+            curve = FunctionCurve.over(self.func, y)
         warn_if_flat(curve, y, domain)
         return curve, {}

@@ -1,7 +1,7 @@
 """Utilities: what predicting ŷ is worth when the truth is y."""
 
 from skutility.utility._base import (
-    BaseUtility as BaseUtility,
+    BaseUtility,
     RelevanceSource as RelevanceSource,
     UtilityLike as UtilityLike,
     check_utility as check_utility,
@@ -12,7 +12,21 @@ from skutility.utility._base import (
 from skutility.utility._custom import CustomUtility
 from skutility.utility._interpolated import InterpolatedUtility
 from skutility.utility._payoff import Payoff as Payoff, Surface as Surface
+from skutility.utility._ready_made import AlarmUtility, AsymmetricCost
+from skutility.utility._rows import (
+    RowValues as RowValues,
+    cases_for as cases_for,
+    row_values as row_values,
+    take_values as take_values,
+)
 from skutility.utility._utility import Utility
 
 # Only these are public; the other names are for the other rooms.
-__all__ = ["CustomUtility", "InterpolatedUtility", "Utility"]
+__all__ = [
+    "AlarmUtility",
+    "AsymmetricCost",
+    "BaseUtility",
+    "CustomUtility",
+    "InterpolatedUtility",
+    "Utility",
+]

@@ -1,13 +1,13 @@
 """Utility from the user's own payoff function."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 
 from numpy.typing import ArrayLike
 
-from skutility._input import Floats, call_user_function, check_callable
+from skutility._input import check_callable, check_flag
 from skutility.utility._base import BaseUtility
-from skutility.utility._payoff import Payoff, PlainPayoff
+from skutility.utility._payoff import Payoff, UserPayoff
+from skutility.utility._rows import check_per_row
 
 
 class CustomUtility(BaseUtility):
@@ -21,9 +21,16 @@ class CustomUtility(BaseUtility):
     func : callable
         ``func(y_true, y_pred)`` gets two 1-D arrays of equal length, and returns the
         finite payoff of each case; higher is better. Each payoff must depend on its
-        own pair of values only, since the function is called on blocks of cases and on
+        own case's values only, since the function is called on blocks of cases and on
         trial predictions. To be pickled it must be defined at the top level of a
         module, not as a lambda.
+    per_row : list of str or dict, default=None
+        The names of values that each row has of its own. With ``["price"]`` the call is
+        ``func(y_true, y_pred, price=...)``, and you give ``price=`` wherever the utility
+        is used. With ``{"price": "unit_price"}`` the regressor and the scorers read it
+        from that column of X, a name or a position, unless a keyword gives it.
+    greater_is_better : bool, default=True
+        False states a loss, whose utility is its negative.
 
     Examples
     --------
@@ -35,14 +42,31 @@ class CustomUtility(BaseUtility):
     ...     return 5 * np.minimum(demand, order) - 2 * order
     >>> CustomUtility(profit)([10, 10, 10], [8, 10, 12])
     array([24., 30., 26.])
+
+    Each product has its own price:
+
+    >>> def profit(demand, order, price):
+    ...     return price * np.minimum(demand, order) - 2 * order
+    >>> CustomUtility(profit, per_row=["price"])([10, 10], [8, 8], price=[5, 3])
+    array([24.,  8.])
     """
 
-    def __init__(self, func: Callable[[Floats, Floats], ArrayLike]) -> None:
+    # An object that was pickled without these parameters has their defaults.
+    per_row: Sequence[str] | Mapping[str, str | int] | None = None
+    greater_is_better: bool = True
+
+    def __init__(
+        self,
+        func: Callable[..., ArrayLike],
+        *,
+        per_row: Sequence[str] | Mapping[str, str | int] | None = None,
+        greater_is_better: bool = True,
+    ) -> None:
         self.func = func
+        self.per_row = per_row
+        self.greater_is_better = greater_is_better
 
     def _payoff(self) -> Payoff:
         check_callable(self.func, "func")
-        return PlainPayoff(
-            partial(call_user_function, self.func, "utility function"),
-            calls_user_code=True,
-        )
+        greater_is_better = check_flag(self.greater_is_better, "greater_is_better")
+        return UserPayoff(self.func, check_per_row(self.per_row), greater_is_better)

@@ -54,9 +54,7 @@ class InterpolatedUtility(BaseUtility):
             scaled = (pairs.reshape(-1, 2) - origin) / scale
             return interpolate(scaled).reshape(pairs.shape[:-1])
 
-        return PlainPayoff(
-            payoff, calls_user_code=False, corners=np.unique(points[:, 1])
-        )
+        return PlainPayoff(payoff, np.unique(points[:, 1]))
 
 
 def _check_points(given: ArrayLike) -> Floats:

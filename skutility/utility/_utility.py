@@ -5,7 +5,7 @@ from collections.abc import Callable
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
-from skutility._input import Cases, Floats, check_number, forget_fit
+from skutility._input import Cases, Floats, check_number
 from skutility.relevance import Curve, RelevanceLike, curve_of, fit_relevance
 from skutility.utility._base import BaseUtility
 from skutility.utility._losses import make_loss
@@ -74,10 +74,9 @@ class Utility(BaseUtility):
         self.max_benefit = max_benefit
         self.max_cost = max_cost
 
-    def _fit(self, y: Floats, weights: Floats | None) -> None:
-        forget_fit(self)
+    def learn(self, y: Floats, sample_weight: Floats | None) -> None:
         self._stakes()
-        self.relevance_ = fit_relevance(self.relevance, y, weights)
+        self.relevance_ = fit_relevance(self.relevance, y, sample_weight)
 
     def _curve(self, needed_by: str = "") -> Curve:
         relevance = getattr(self, "relevance_", self.relevance)
@@ -102,7 +101,7 @@ class Utility(BaseUtility):
             curve,
             make_loss(self.loss, curve),
             *self._stakes(),
-            calls_user_code=callable(self.loss) or curve.calls_user_code,
+            user_loss=callable(self.loss),
         )
 
     def benefit(self, y_true: ArrayLike, y_pred: ArrayLike) -> Floats:

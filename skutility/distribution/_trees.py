@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeRegressor
 
 from skutility._input import Floats
-from skutility.decision._corrections import HeldOut, Scaling, TypicalError, trust
+from skutility.distribution._corrections import HeldOut, Scaling, TypicalError, trust
 
 _MAX_CASES_PER_TREE = 10_000
 

@@ -1,4 +1,4 @@
-"""A numeric view of the final regressor's input, for the models of its errors."""
+"""A numeric view of any table."""
 
 import numbers
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 
-from skutility._input import Floats
+from skutility._input._arrays import Floats
+from skutility._input._rows import as_table, column_at
 
+# Wider or finer input would cost more time and memory than it is likely to repay.
 _MAX_SPARSE_COLUMNS = 256
 _MAX_CATEGORIES = 1000
 
@@ -32,7 +34,7 @@ class FeatureReader:
             return cls(sorted(fullest.tolist()), {})
         columns, codes = [], {}
         for index in range(X.shape[1]):
-            column = _column(X, index)
+            column = column_at(X, index)
             if column.dtype.kind in "biuf":
                 columns.append(index)
             elif column.dtype.kind in "OUS":
@@ -53,7 +55,7 @@ class FeatureReader:
             return X[:, self.columns].toarray().astype(np.float64)
         result = np.empty((X.shape[0], len(self.columns)), order="F")
         for place, index in enumerate(self.columns):
-            column = _column(X, index)
+            column = column_at(X, index)
             if index in self.codes:
                 code = self.codes[index].get
                 result[:, place] = [code(item, np.nan) for item in column.tolist()]
@@ -65,23 +67,3 @@ class FeatureReader:
             else:
                 result[:, place] = column
         return result
-
-
-def as_table(X: Any) -> Any:
-    """Return X in a form whose rows can be sliced cheaply."""
-    if issparse(X):
-        return X.tocsr()
-    if hasattr(X, "columns"):
-        return X
-    try:
-        array = np.asarray(X)
-    except ValueError:
-        return np.empty(0)
-    # In a list of mixed rows, NumPy would turn the numbers into text.
-    return np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
-
-
-def _column(X: Any, index: int) -> np.ndarray:
-    if hasattr(X, "iloc"):
-        return np.asarray(X.iloc[:, index])
-    return np.asarray(X.column(index) if hasattr(X, "column_names") else X[:, index])

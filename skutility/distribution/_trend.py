@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from skutility._input import Floats, Indices, blocks
-from skutility.decision._corrections import HeldOut, Scaling, TypicalError, trust
+from skutility.distribution._corrections import HeldOut, Scaling, TypicalError, trust
 
 _MAX_TERMS = 400
 _PENALTIES = np.geomspace(1, 1e5, 11)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from skutility._input import Floats, Indices
-from skutility.decision._distribution import nearest_cases
+from skutility.distribution._windows import usual_width, windows
 
 # Fewer cases cannot show a pattern in their errors, and more add only time.
 MIN_CASES = 50
@@ -37,7 +37,12 @@ class HeldOut(NamedTuple):
 
     @property
     def can_teach(self) -> bool:
-        return bool(len(self.y) >= MIN_CASES and self.units.max() and self.sizes.any())
+        return bool(
+            len(self.y) >= MIN_CASES
+            and self.features.shape[1]
+            and np.ptp(self.units)
+            and self.sizes.any()
+        )
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,9 @@ class TypicalError:
         forecast, size = cases.forecast[order], cases.sizes[order]
         weights = cases.weights[order]
         nodes = np.unique(np.quantile(forecast, np.linspace(0, 1, 32)))
-        windows = (nearest_cases(forecast, node, weights) for node in nodes)
-        errors = [size[near] @ kernel / kernel.sum() for near, kernel in windows]
+        width = usual_width(len(size))
+        near = windows(forecast, weights, nodes, (width, 4 * width))
+        errors = [size[at] @ kernel for at, kernel in near]
         return cls(nodes, np.maximum(errors, 1e-3 * size.mean()))
 
     def __call__(self, forecast: Floats) -> Floats:

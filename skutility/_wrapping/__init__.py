@@ -1,0 +1,38 @@
+"""Fit someone else's estimator: nesting, seeds, folds, weights and parameters."""
+
+from skutility._wrapping._folds import MAX_FOLDS, is_partition, make_splits
+from skutility._wrapping._nesting import (
+    core_input,
+    final_core,
+    fitted_layers,
+    has_sampler,
+    layers,
+    nested,
+    steps_ignore_target,
+)
+from skutility._wrapping._query import Query, predict_with, rows_in
+from skutility._wrapping._routing import consumes, plain_name, takes_weights
+from skutility._wrapping._training import Training, check_wrapper
+from skutility._wrapping._wrapper import Wrapper
+
+__all__ = [
+    "MAX_FOLDS",
+    "Query",
+    "Training",
+    "Wrapper",
+    "check_wrapper",
+    "consumes",
+    "core_input",
+    "final_core",
+    "fitted_layers",
+    "has_sampler",
+    "is_partition",
+    "layers",
+    "make_splits",
+    "nested",
+    "plain_name",
+    "predict_with",
+    "rows_in",
+    "steps_ignore_target",
+    "takes_weights",
+]

@@ -1,0 +1,139 @@
+"""Hold out rows so that they are really unseen."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import GroupKFold, KFold, check_cv
+
+from skutility._input import (
+    MAX_SPLITS,
+    Floats,
+    Indices,
+    check_lengths,
+    check_limit,
+    row_labels,
+)
+
+# From this many rows on, folds are used only until they hold enough cases.
+_MANY_ROWS, _ENOUGH_CASES = 50_000, 10_000
+# The forecast for a small fold tells what was left out of it: with one row a fold, a
+# model of the mean gives y away. So more folds than this are merged.
+MAX_FOLDS = 10
+# Where this share of the distinct rows share their features with another, and as many
+# share their y, equal rows are chance and not copies.
+_COARSE = 0.1
+
+
+class Split(NamedTuple):
+    train: Indices
+    test: Indices
+
+
+def check_groups(groups: Any, n_rows: int) -> Any:
+    """Return one label per row."""
+    labels = np.asarray(groups).reshape(-1)
+    check_lengths(groups=len(labels), y=n_rows)
+    try:
+        usable = not np.any(labels != labels) and len(np.unique(labels)) > 0
+    except TypeError:
+        usable = False
+    if not usable:
+        raise ValueError("groups must hold labels of one type, with none missing.")
+    return labels
+
+
+def find_originals(X: Any, y: Floats) -> Indices:
+    """Return the position of the first row of which each row is an exact copy."""
+    own = np.arange(len(y))
+    values, by_y = np.unique(y, return_inverse=True)
+    if len(values) == len(y):
+        return own
+    by_x = row_labels(X)
+    _, first, pair = np.unique(
+        by_x * len(y) + by_y, return_index=True, return_inverse=True
+    )
+    shared = (np.bincount(by[first])[by[first]] > 1 for by in (by_x, by_y))
+    if all(share.mean() > _COARSE for share in shared):
+        return own
+    # What makes up a whole fold is a common kind of row, and new rows will be like it.
+    common = np.bincount(pair)[pair] > max(2, len(y) / MAX_FOLDS)
+    return np.where(common, own, first[pair])
+
+
+def make_splits(
+    cv: Any, X: Any, y: Floats, groups: Any, originals: Indices, seed: int
+) -> list[Split]:
+    """Return the folds on which the wrapped model's errors are measured."""
+    if isinstance(cv, numbers.Integral):
+        return _shuffled(int(cv), groups, originals, seed)
+    splitter = check_cv(cv)
+    if hasattr(splitter, "get_n_splits"):
+        n_splits = splitter.get_n_splits(X, y, groups)
+        check_limit(n_splits, "The number of splits of cv", MAX_SPLITS, "Try cv=10.")
+    splits = _merged(splitter.split(X, y, groups), len(y))
+    if not splits:
+        raise ValueError("cv gave no splits. A generator can be used only once.")
+    if groups is None and is_partition(splits, len(y)):
+        return _complete(np.isin(originals, test) for _, test in splits) or splits
+    unseen = (~np.isin(originals[train], originals[test]) for train, test in splits)
+    return [
+        Split(train[kept] if kept.any() else train, test)
+        for (train, test), kept in zip(splits, unseen, strict=True)
+    ]
+
+
+def is_partition(splits: list[Split], n_rows: int) -> bool:
+    """Tell whether each row is held out once, by a model that saw all other folds."""
+    return sum(len(test) for _, test in splits) == n_rows and all(
+        len(train) + len(test) == n_rows for train, test in splits
+    )
+
+
+def _complete(held_out: Iterable[np.ndarray]) -> list[Split]:
+    masks = (mask for mask in held_out if mask.any() and not mask.all())
+    return [Split(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
+
+
+def _shuffled(cv: int, groups: Any, originals: Indices, seed: int) -> list[Split]:
+    units, n_rows = originals, len(originals)
+    if groups is not None:
+        labels = np.unique(groups, return_inverse=True)[1]
+        if not labels.any():
+            raise ValueError("groups must hold at least two groups; it holds one.")
+        links = coo_matrix(
+            (np.ones(n_rows), (labels, labels[originals])), (n_rows,) * 2
+        )
+        units = connected_components(links, directed=False)[1][labels]
+        # Copies that tie most groups together would leave nothing to learn from.
+        units = labels if np.bincount(units).max() > n_rows / 2 else units
+    n_units = len(np.unique(units))
+    splitter = KFold if n_units == n_rows else GroupKFold
+    folds = splitter(min(cv, MAX_FOLDS, n_units), shuffle=True, random_state=seed)
+    parts = folds.split(units, None, None if splitter is KFold else units)
+    splits = [Split(*part) for part in parts]
+    if n_rows >= _MANY_ROWS and groups is None:
+        return splits[: -(-_ENOUGH_CASES * len(splits) // n_rows)]
+    return splits
+
+
+def _merged(parts: Iterable[tuple[Any, Any]], n_rows: int) -> list[Split]:
+    """Read a splitter's folds; many that partition the rows become ``MAX_FOLDS``."""
+    positions = np.arange(n_rows)
+    tests: list[Indices] = []
+    # The training rows of a fold are kept only if they are not simply all others.
+    trains: list[Indices | None] = []
+    for train, test in parts:
+        tests.append(positions[test])
+        rest = positions[train]
+        trains.append(None if len(rest) + len(tests[-1]) == n_rows else rest)
+    partition = sum(map(len, tests)) == n_rows and all(t is None for t in trains)
+    if partition and len(tests) > MAX_FOLDS:
+        tests = [np.concatenate(tests[start::MAX_FOLDS]) for start in range(MAX_FOLDS)]
+    return [
+        Split(np.setdiff1d(positions, test) if train is None else train, test)
+        for train, test in zip(trains, tests, strict=False)
+    ]

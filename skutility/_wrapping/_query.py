@@ -1,0 +1,90 @@
+"""Ask a fitted model about rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import config_context
+
+from skutility._input import (
+    Floats,
+    Indices,
+    as_row_values,
+    as_target,
+    count_rows,
+    own_copy,
+    take_rows,
+)
+from skutility._wrapping._nesting import without_searches
+from skutility._wrapping._routing import plain_name
+
+
+class Query(NamedTuple):
+    """Rows to forecast: X, their exposure, and keywords for the model's ``predict``."""
+
+    X: Any
+    exposure: Floats | None = None
+    params: dict[str, Any] = {}  # noqa: RUF012 - a tuple's default, never changed.
+
+    def take(self, rows: Indices | slice) -> "Query":
+        n_rows = count_rows(self.X)
+        return Query(
+            take_rows(self.X, rows),
+            None if self.exposure is None else self.exposure[rows],
+            {
+                name: take_rows(value, rows) if count_rows(value) == n_rows else value
+                for name, value in self.params.items()
+            },
+        )
+
+    def forecast(self, model: Any) -> Floats:
+        """Return the model's predictions as one finite column, in the units of y."""
+        # A model may overwrite its input, which others have yet to read.
+        values = predict_with(model, own_copy(self.X), self.params)
+        rate = as_target(values, "The wrapped model's prediction")
+        return rate if self.exposure is None else rate * self.exposure
+
+
+def predict_with(model: Any, X: Any, params: dict[str, Any]) -> Any:
+    """Predict, with keywords for the final regressor."""
+    if not params:
+        return model.predict(X)
+    # Searches take no keywords; without routing, pipelines hand all of them on.
+    with config_context(enable_metadata_routing=False):
+        return without_searches(model).predict(X, **params)
+
+
+def rows_in(X: Any) -> int:
+    n_rows = count_rows(X)
+    if n_rows is None:
+        raise ValueError(f"X must have one row per sample; got {type(X).__name__}.")
+    return n_rows
+
+
+def check_exposure(exposure: ArrayLike | None, X: Any) -> Floats | None:
+    if exposure is None:
+        return None
+    values = as_row_values(exposure, "exposure", rows_in(X)).astype(np.float64)
+    if values.min() <= 0:
+        raise ValueError(
+            f"exposure must be positive; it is {values.min():g} at position "
+            f"{values.argmin()}. Leave out the rows that had none."
+        )
+    return values
+
+
+def make_query(
+    X: Any, exposure: ArrayLike | None, params: dict[str, Any], needed: tuple[str, ...]
+) -> Query:
+    """Check new rows against what ``fit`` got for each row, which is ``needed``."""
+    params = {plain_name(name): value for name, value in params.items()}
+    for name in needed:
+        if (exposure if name == "exposure" else params.get(name)) is None:
+            raise ValueError(
+                f"This model was fitted with {name} for each row, so it needs {name}= "
+                "to predict as well. In a search or a cross-validation, that takes "
+                "metadata routing."
+            )
+    if exposure is not None and "exposure" not in needed:
+        raise ValueError("exposure was not given to fit, so the model knows no rate.")
+    return Query(X, check_exposure(exposure, X), params)

@@ -1,0 +1,225 @@
+"""Fit the wrapped model on all rows, and on folds for forecasts of unseen rows."""
+
+import copy
+import numbers
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import config_context
+from sklearn.base import clone, is_classifier
+from sklearn.utils import get_tags
+
+from skutility._input import (
+    Floats,
+    Indices,
+    as_target,
+    as_weights,
+    check_integer,
+    check_lengths,
+    own_copy,
+    take_columns,
+    take_rows,
+)
+from skutility._wrapping._folds import Split, check_groups, find_originals
+from skutility._wrapping._nesting import draw_seed, is_search, layers, seeded
+from skutility._wrapping._query import Query, check_exposure, rows_in
+from skutility._wrapping._routing import (
+    address,
+    is_per_row,
+    resolve_aliases,
+    shared_with_predict,
+    takes_weights,
+    warn_if_weights_are_ignored,
+    weighted_resample,
+)
+
+
+def check_wrapper(wrapper: Any) -> None:
+    """Refuse bad values of the parameters that all wrappers have."""
+    estimator, n_jobs = wrapper.estimator, wrapper.n_jobs
+    # An ensemble or a search may hide its predict method until it is fitted.
+    predicts = hasattr(estimator, "predict") or hasattr(type(estimator), "predict")
+    usable = predicts and hasattr(estimator, "fit") and hasattr(estimator, "get_params")
+    if (
+        not usable
+        or isinstance(estimator, type)
+        or (_tags(estimator) and is_classifier(estimator))
+    ):
+        raise ValueError(
+            f"estimator must be a regressor such as Ridge(); got {estimator!r}."
+        )
+    if isinstance(wrapper.cv, numbers.Number | str | None):
+        check_integer(wrapper.cv, "cv, unless a splitter,", 2)
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        raise ValueError(
+            f"n_jobs must be None or an integer other than 0; got {n_jobs!r}."
+        )
+    if not isinstance(wrapper.verbose, bool):
+        check_integer(wrapper.verbose, "verbose", 0)
+
+
+def _tags(estimator: Any) -> Any:
+    """Return scikit-learn's tags; other packages' estimators may have none."""
+    try:
+        return get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
+    except AttributeError:
+        return None
+
+
+def inherit_tags(tags: Any, estimator: Any) -> Any:
+    """Let a wrapper's tags say what the wrapped model accepts."""
+    if wrapped := _tags(estimator):
+        tags.input_tags = copy.copy(wrapped.input_tags)
+        tags.target_tags.positive_only = wrapped.target_tags.positive_only
+        tags.non_deterministic = wrapped.non_deterministic
+    return tags
+
+
+@dataclass(frozen=True)
+class Training:
+    """Everything that one fit of the wrapped model needs; workers get a copy.
+
+    ``weights`` are ``user_weights`` times those of a utility, if it adds any.
+    """
+
+    estimator: Any
+    rows: Query
+    y: Floats
+    weights: Floats | None
+    user_weights: Floats | None
+    groups: Any
+    params: dict[str, Any]
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        wrapper: Any,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        exposure: ArrayLike | None,
+        params: dict[str, Any],
+    ) -> Self:
+        """Check the arguments of a wrapper's ``fit``."""
+        target, n_rows = as_target(y), rows_in(X)
+        check_lengths(X=n_rows, y=len(target))
+        weights = as_weights(sample_weight, n_rows)
+        seed, estimator = draw_seed(wrapper.random_state), wrapper.estimator
+        params = resolve_aliases(wrapper, "fit", params)
+        shared = shared_with_predict(estimator, params, n_rows)
+        return cls(
+            clone(estimator)
+            if wrapper.random_state is None
+            else seeded(estimator, seed),
+            Query(X, check_exposure(exposure, X), shared),
+            target,
+            weights,
+            weights,
+            None if groups is None else check_groups(groups, n_rows),
+            params,
+            seed,
+        )
+
+    @property
+    def pairwise(self) -> bool:
+        return bool((tags := _tags(self.estimator)) and tags.input_tags.pairwise)
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        """The names of what ``predict`` must be given for each row."""
+        return ("exposure",) * (self.rows.exposure is not None) + (*self.rows.params,)
+
+    @property
+    def case_weights(self) -> Floats:
+        """The user's weights alone: those of a utility would distort probabilities."""
+        given = self.user_weights
+        return np.ones(len(self.y)) if given is None else given / given.max()
+
+    @property
+    def counted(self) -> Floats:
+        """The target of the rows that have a weight."""
+        return self.y if self.user_weights is None else self.y[self.user_weights > 0]
+
+    @cached_property
+    def originals(self) -> Indices:
+        """The position of the first row of which each row is an exact copy."""
+        return find_originals(self.rows.X, self.y)
+
+    def _select(self, rows: Indices, train: Indices) -> Query:
+        query = self.rows.take(rows)
+        return (
+            query._replace(X=take_columns(query.X, train)) if self.pairwise else query
+        )
+
+    def _fit(self, rows: Indices | None) -> Any:
+        y, weights, user_weights = self.y, self.weights, self.user_weights
+        if (exposure := self.rows.exposure) is not None:
+            y = y / exposure
+            user_weights = exposure if user_weights is None else exposure * user_weights
+            own = weights is not self.user_weights
+            weights = (
+                exposure * weights if own and weights is not None else user_weights
+            )
+        if weights is not None and not takes_weights(self.estimator):
+            rows = np.arange(len(y)) if rows is None else rows
+            rows, weights = rows[weighted_resample(weights[rows], self.seed)], None
+        model, params, routing = address(
+            self.estimator, weights, user_weights, self.groups, self.params
+        )
+        if rows is None:
+            X, y = own_copy(self.rows.X), y.copy()
+        else:
+            params = {
+                name: take_rows(value, rows)
+                if is_per_row(name, value, len(y))
+                else value
+                for name, value in params.items()
+            }
+            X, y = self._select(rows, rows).X, y[rows]
+        with config_context(enable_metadata_routing=routing):
+            model.fit(X, y, **params)
+        return model
+
+    def check_weights(self) -> None:
+        """Object where weights would not do what they should."""
+        if self.weights is None and self.rows.exposure is None:
+            return
+        if takes_weights(self.estimator):
+            warn_if_weights_are_ignored(self.estimator)
+        elif self.pairwise:
+            raise ValueError(
+                "A model that takes no weights is fitted on a weighted resample, which "
+                "is impossible with a precomputed X. Use weighting=0 and no weights."
+            )
+        elif any(map(is_search, layers(self.estimator))):
+            warnings.warn(
+                "Not every model in the wrapped search takes weights, so the search "
+                "runs on a weighted resample. Copies of one row can then fall on both "
+                "sides of its folds, which favours overfitting. Put the search around "
+                "the wrapper instead.",
+                UserWarning,
+                stacklevel=3,
+            )
+
+    def fit_all(self) -> Any:
+        """Return the model fitted on all rows."""
+        return self._fit(None)
+
+    def fit_fold(self, split: Split, keep_model: bool) -> tuple[Any, Floats]:
+        """Return a fold's model, if wanted, and its forecasts of the test rows."""
+        try:
+            model = self._fit(split.train)
+            forecast = self._select(split.test, split.train).forecast(model)
+        except Exception as error:
+            error.add_note(
+                "This happened in one of the inner folds on which the wrapped model's "
+                "errors are measured (see cv)."
+            )
+            raise
+        return model if keep_model else None, forecast

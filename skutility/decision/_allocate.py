@@ -1,0 +1,161 @@
+"""Actions for many rows that draw on one budget."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skutility._input import Bounds, Floats, as_row_values, blocks, check_number
+from skutility.decision._allowed import Allowed, Choices
+from skutility.decision._best import extent
+from skutility.decision._knapsack import Menu, solve
+from skutility.decision._search import STEADY, THOROUGH, Effort, Search
+from skutility.distribution import Distribution, as_distribution
+from skutility.utility import (
+    Payoff,
+    RowValues,
+    UtilityLike,
+    payoff_of,
+    row_values as values_for,
+    take_values,
+)
+
+# With up to this many rows each one matters, and gets a finer menu of actions.
+_FEW_ROWS = 2000
+_STEPS_FOR_FEW, _STEPS_FOR_MANY = 257, 17
+
+
+def allocate(
+    distribution: Distribution | ArrayLike,
+    *,
+    utility: UtilityLike,
+    budget: float,
+    unit_cost: ArrayLike = 1,
+    choices: Choices = None,
+    bounds: Bounds | None = None,
+    **row_values: ArrayLike,
+) -> Floats:
+    """Return the actions of highest total expected utility that a budget allows.
+
+    The result has Σ unit_cost × action ≤ budget. The payoff need not be concave: fees
+    and discounts are taken into account. A budget is not spent where that does not pay.
+
+    Parameters
+    ----------
+    distribution : Distribution or array-like of shape (n_samples, n_outcomes)
+        What y may be in each row; the outcomes of an array are equally likely.
+    utility : utility
+        Fitted on the training target, unless it needs no data.
+    budget : float
+        The most that all actions may cost together.
+    unit_cost : float or array-like of shape (n_samples,), default=1
+        How much of the budget one unit takes; at least 0.
+    choices : "integer" or list of float, default=None
+        The actions that exist.
+    bounds : (float or None, float or None), default=None
+        The range of each action. Without a list of choices, an open low side is 0.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        The action for each row.
+
+    Examples
+    --------
+    There is room for 25 units, and a unit short costs more in the second row:
+
+    >>> from skutility import AsymmetricCost, Distribution, allocate
+    >>> demand = Distribution([[10, 20], [10, 20]])
+    >>> cost = AsymmetricCost(under="margin")
+    >>> allocate(demand, utility=cost, budget=25, margin=[3, 4])
+    array([10., 15.])
+    """
+    payoff, given = payoff_of(utility), as_distribution(distribution)
+    budget = check_number(budget, "budget")
+    cost = as_row_values(unit_cost, "unit_cost", len(given)).astype(np.float64)
+    if cost.min() < 0:
+        raise ValueError(f"unit_cost must not be negative; got {cost.min():g}.")
+    shared = {"unit_cost": cost} if "unit_cost" in payoff.per_row else {}
+    values = values_for(payoff, row_values | shared, len(given))
+    allowed = Allowed.of(choices, bounds)
+    if np.isinf(allowed.low):
+        allowed = replace(allowed, low=min(0.0, allowed.high))
+    if (least := math.fsum(cost * allowed.low)) > budget:
+        raise ValueError(
+            f"budget is {budget:g}, but the least allowed action, {allowed.low:g}, in "
+            f"every row already costs {least:g}."
+        )
+    search = Search.plan(payoff, allowed, extent(given), values)
+    effort = THOROUGH if len(given) <= _FEW_ROWS else STEADY
+    wanted = search(given, payoff, given.mean(), values, effort).best
+    if _spent(cost, wanted) <= budget:
+        return wanted
+    # Sums in another order may round up; then a hair less is handed out.
+    for spare in (budget - least) - np.array([0, 1e-13, 1e-10]) * (
+        abs(budget) + abs(least)
+    ):
+        actions = _share_out(given, payoff, values, search, wanted, cost, max(spare, 0))
+        if _spent(cost, actions) <= budget:
+            break
+    return actions
+
+
+def _spent(cost: Floats, actions: Floats) -> float:
+    each = cost * actions
+    return max(each.sum(), math.fsum(each), cost @ actions, np.cumsum(each)[-1])
+
+
+def _share_out(
+    given: Distribution,
+    payoff: Payoff,
+    values: RowValues,
+    search: Search,
+    wanted: Floats,
+    cost: Floats,
+    spare: float,
+) -> Floats:
+    """Hand out what is ``spare`` beyond the least action in every row."""
+    allowed, few = search.allowed, len(given) <= _FEW_ROWS
+    reach = np.divide(spare, cost, out=np.full(len(cost), np.inf), where=cost > 0)
+    most = allowed.around(np.minimum(wanted, allowed.low + reach))[0]
+    shares = np.linspace(0, 1, _STEPS_FOR_FEW if few else _STEPS_FOR_MANY)
+    effort = Effort(ranked=len(shares), even=0, zooms=())
+    parts = []
+    for rows in blocks(len(given), width=len(shares)):
+        stakes = search.cut(given[rows], payoff, take_values(values, rows))
+        top = most[rows, None]
+        steps = allowed.nearest(allowed.low + (top - allowed.low) * shares)
+        tried = np.sort(
+            np.minimum(np.c_[steps, search.candidates(stakes, effort)], top)
+        )
+        tried = _distinct(np.where(cost[rows, None] > 0, tried, top))
+        worth = stakes.expected(tried)
+        stakes.each(tried[:, 0])
+        useful = np.diff(np.maximum.accumulate(worth, axis=1), prepend=-np.inf) > 0
+        dearer = cost[rows, None] * (tried - tried[:, :1])
+        columns = tried, dearer, worth - worth[:, :1]
+        parts.append([useful.sum(axis=1), *(column[useful] for column in columns)])
+    sizes, actions, dearer, better = map(np.concatenate, zip(*parts, strict=True))
+    taken = solve(Menu(np.cumsum(sizes) - sizes, dearer, better), spare)
+    result, left = actions[taken], spare - dearer[taken].sum()
+
+    # What falls between two steps of the menu goes to the row that gains most by it.
+    reach = np.divide(left, cost, out=np.zeros(len(cost)), where=cost > 0)
+    more = allowed.around(np.minimum(result + reach, most))[0]
+    gain = np.empty(len(given))
+    for rows in blocks(len(given), width=given.outcomes.shape[1]):
+        stakes = search.cut(given[rows], payoff, take_values(values, rows))
+        gain[rows] = np.diff(stakes.expected(np.c_[result[rows], more[rows]]))[:, 0]
+    if gain.max() > 0:
+        result[gain.argmax()] = more[gain.argmax()]
+    return result
+
+
+def _distinct(tried: Floats) -> Floats:
+    """Drop repeats from sorted rows; the shorter ones are filled up with their last."""
+    repeated = np.diff(tried, prepend=-np.inf) == 0
+    moved = np.sort(np.where(repeated, tried[:, -1:], tried))
+    return moved[:, : (~repeated).sum(axis=1).max()]

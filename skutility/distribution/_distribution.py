@@ -1,0 +1,302 @@
+"""The value that holds each row's possible outcomes."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from skutility._input import (
+    MAX_CELLS,
+    Floats,
+    as_floats,
+    as_row_values,
+    blocks,
+    check_integer,
+    check_limit,
+    check_number,
+    check_weight_values,
+)
+
+# A cumulative sum of probabilities may miss the level that it equals on paper.
+_ROUNDING = 1e-12
+
+
+class Distribution:
+    """The values that y may take in each row, with their probabilities.
+
+    It is immutable. ``len`` gives the number of rows, and indexing selects rows as it
+    does in an array; the result is a ``Distribution`` even for a single row.
+
+    Parameters
+    ----------
+    outcomes : array-like of shape (n_samples, n_outcomes)
+        Draws, quantiles or the members of an ensemble, in any order.
+    weights : array-like of shape (n_outcomes,) or (n_samples, n_outcomes), default=None
+        Each outcome's probability, on any scale; None makes them equal.
+
+    Examples
+    --------
+    >>> from skutility import Distribution
+    >>> rain = Distribution([[0, 2, 10], [0, 5, 30]], weights=[2, 1, 1])
+    >>> rain.mean()
+    array([3.  , 8.75])
+    >>> rain.exceedance(4)
+    array([0.25, 0.5 ])
+    >>> rain.quantile(0.75)
+    array([2., 5.])
+    """
+
+    def __init__(self, outcomes: ArrayLike, weights: ArrayLike | None = None) -> None:
+        values = as_floats(outcomes, "outcomes")
+        if values.ndim != 2:
+            raise ValueError(
+                "outcomes must have shape (n_samples, n_outcomes); got shape "
+                f"{values.shape}. For a single row, pass [outcomes]."
+            )
+        self._hold(*_sorted(values.copy(), _probabilities(weights, values.shape)))
+
+    def _hold(self, outcomes: Floats, weights: Floats) -> None:
+        self._outcomes, self._weights = outcomes, weights
+
+    @property
+    def outcomes(self) -> Floats:
+        """Each row's outcomes in ascending order, as a read-only array."""
+        return np.broadcast_to(self._outcomes, self._outcomes.shape)
+
+    @property
+    def weights(self) -> Floats:
+        """The probability of each of ``outcomes``; read-only, and each row sums to 1."""
+        return np.broadcast_to(self._weights, self._outcomes.shape)
+
+    def __len__(self) -> int:
+        return len(self._outcomes)
+
+    def __getitem__(self, rows: Any) -> Self:
+        if not isinstance(rows, slice):
+            if isinstance(rows, tuple) or np.ndim(rows) > 1:
+                raise IndexError("A Distribution is indexed by rows alone.")
+            rows = np.atleast_1d(rows) if np.size(rows) else slice(0)
+        part = object.__new__(type(self))
+        shared = self._weights.ndim == 1
+        part._hold(
+            self._outcomes[rows], self._weights if shared else self._weights[rows]
+        )
+        return part
+
+    def __repr__(self) -> str:
+        n_rows, n_outcomes = self._outcomes.shape
+        return f"Distribution({n_rows} rows, {n_outcomes} outcomes)"
+
+    def mean(self) -> Floats:
+        """Return each row's mean.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The expected value of y.
+        """
+        total = np.einsum("rm,rm->r", self._outcomes, self.weights)
+        return total.clip(self._outcomes[:, 0], self._outcomes[:, -1])
+
+    def quantile(self, q: ArrayLike) -> Floats:
+        """Return each row's least outcome whose cdf is at least ``q``.
+
+        Parameters
+        ----------
+        q : float or list of float
+            Levels from 0 to 1.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, len(q))
+            One column for each level of a list.
+        """
+        levels = check_levels(q, "q", len(self))
+        result = quantiles_at(self, levels.reshape(1, -1))
+        return result if levels.ndim else result[:, 0]
+
+    def interval(self, coverage: float = 0.9) -> Floats:
+        """Return each row's central interval, ends included.
+
+        Parameters
+        ----------
+        coverage : float in [0, 1], default=0.9
+            The least probability that it holds. Where an end is a value with a
+            probability of its own, such as a count, it holds more.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The lower and the upper end.
+        """
+        return self.quantile(interval_levels(coverage))
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        """Return P(y ≤ value).
+
+        Parameters
+        ----------
+        value : float or array-like of shape (n_samples,)
+            One value, or one for each row.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Probabilities.
+        """
+        return self._chance(np.less_equal, value)
+
+    def exceedance(self, value: ArrayLike) -> Floats:
+        """Return P(y > value).
+
+        Parameters
+        ----------
+        value : float or array-like of shape (n_samples,)
+            One value, or one for each row.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Probabilities.
+        """
+        return self._chance(np.greater, value)
+
+    def _chance(self, compare: np.ufunc, value: ArrayLike) -> Floats:
+        limits = as_row_values(value, "value", len(self)).astype(np.float64)
+        result = np.empty(len(self))
+        for rows in row_blocks(self):
+            holds = compare(self._outcomes[rows], limits[rows, None])
+            weights = self.weights[rows].copy()
+            # Dividing by the same kind of sum makes a certain event exactly 1.
+            result[rows] = (weights * holds).sum(axis=1) / weights.sum(axis=1)
+        return result
+
+    def sample(
+        self, size: int, random_state: int | np.random.RandomState | None = None
+    ) -> Floats:
+        """Draw outcomes, independently in each row.
+
+        Parameters
+        ----------
+        size : int
+            The number of draws in each row.
+        random_state : int, RandomState or None, default=None
+            Seeds the draws.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, size)
+            The draws.
+        """
+        size = check_integer(size, "size", 1)
+        check_limit(size * len(self), "size times the number of rows", MAX_CELLS)
+        levels = check_random_state(random_state).uniform(size=(len(self), size))
+        return quantiles_at(self, levels)
+
+
+def _probabilities(weights: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
+    if weights is None:
+        return np.full(shape[1], 1 / shape[1])
+    values = as_floats(weights, "weights")
+    if values.shape not in (shape, shape[1:]):
+        raise ValueError(
+            f"weights must have shape {shape[1:]} or {shape}, like outcomes; got shape "
+            f"{values.shape}."
+        )
+    check_weight_values(values, "weights")
+    if not values.any(axis=-1).all():
+        raise ValueError(
+            "weights must hold a positive weight in every row, but all are zero in row "
+            f"{np.argmin(values.any(axis=-1))}."
+        )
+    values = values / values.max(axis=-1, keepdims=True)
+    values /= values.sum(axis=-1, keepdims=True)
+    return values
+
+
+def _sorted(outcomes: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    if not (outcomes[:, 1:] < outcomes[:, :-1]).any():
+        return outcomes, weights
+    if weights.ndim == 1 and not np.ptp(weights):
+        return np.sort(outcomes, axis=1), weights
+    order = np.argsort(outcomes, axis=1, kind="stable")
+    weights = np.take_along_axis(np.broadcast_to(weights, order.shape), order, axis=1)
+    return np.take_along_axis(outcomes, order, axis=1), weights
+
+
+def unchecked(outcomes: Floats, weights: Floats) -> Distribution:
+    """Wrap clean outcomes and probabilities, without copying them."""
+    distribution = object.__new__(Distribution)
+    distribution._hold(*_sorted(outcomes, weights))
+    return distribution
+
+
+def joined(parts: Iterable[Distribution], n_rows: int) -> Distribution:
+    """Put together blocks of rows that come from one source."""
+    whole, start = object.__new__(Distribution), 0
+    for part in parts:
+        rows, shape = slice(start, start + len(part)), (n_rows, part.outcomes.shape[1])
+        if not start:
+            whole._hold(np.empty(shape), part._weights.reshape(-1, shape[1])[0].copy())
+        whole._outcomes[rows] = part.outcomes
+        if whole._weights.ndim == 1 and (part._weights != whole._weights).any():
+            whole._weights = whole.weights.copy()
+        if whole._weights.ndim == 2:
+            whole._weights[rows] = part.weights
+        start = rows.stop
+    return whole
+
+
+def as_distribution(given: Any, weights: ArrayLike | None = None) -> Distribution:
+    """Return a ``Distribution`` as it is, or make one from an array of outcomes."""
+    if not isinstance(given, Distribution):
+        return Distribution(given, weights)
+    if weights is not None:
+        raise ValueError("weights must be None for a Distribution, which has its own.")
+    if not len(given):
+        raise ValueError("The Distribution is empty: it has no rows.")
+    return given
+
+
+def row_blocks(distribution: Distribution) -> Iterable[slice]:
+    """Cut the rows into blocks whose outcomes fit the CPU's cache."""
+    return blocks(len(distribution), width=distribution.outcomes.shape[1])
+
+
+def check_levels(given: ArrayLike, name: str, n_rows: int) -> Floats:
+    """Return one level, or a list of them, between 0 and 1."""
+    levels = as_floats(given, name)
+    if levels.ndim > 1 or levels.min() < 0 or levels.max() > 1:
+        raise ValueError(
+            f"{name} must be a number from 0 to 1, or a list of them; got {given!r}."
+        )
+    check_limit(levels.size * n_rows, f"{name} times the number of rows", MAX_CELLS)
+    return levels
+
+
+def interval_levels(coverage: float) -> list[float]:
+    tail = (1 - check_number(coverage, "coverage", 0, 1)) / 2
+    return [tail, 1 - tail]
+
+
+def quantiles_at(distribution: Distribution, levels: Floats) -> Floats:
+    """Return quantiles at levels of shape (1, k), or (n, k) for each row's own."""
+    outcomes, weights = distribution.outcomes, distribution._weights
+    # The level 0 asks for the least outcome that is possible.
+    levels = np.maximum(levels * (1 - _ROUNDING), np.finfo(float).tiny)
+    if weights.ndim == 1:
+        total = np.cumsum(weights)
+        return np.take_along_axis(outcomes, total.searchsorted(levels * total[-1]), 1)
+    levels = np.broadcast_to(levels, (len(outcomes), levels.shape[1]))
+    result = np.empty(levels.shape)
+    for rows in blocks(len(outcomes), width=outcomes.shape[1] + levels.shape[1]):
+        total = np.cumsum(weights[rows], axis=1)
+        # Complex numbers sort by their real part first, so one search serves all rows.
+        row = np.arange(len(total))[:, None]
+        wanted = row + 1j * levels[rows] * total[:, -1:]
+        result[rows] = outcomes[rows].take(
+            (row + 1j * total).ravel().searchsorted(wanted)
+        )
+    return result

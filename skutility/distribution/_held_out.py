@@ -1,0 +1,203 @@
+"""Distributions from the errors that a model made on rows that it had not seen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from skutility._input import (
+    FeatureReader,
+    Floats,
+    Indices,
+    as_table,
+    blocks,
+    take_rows,
+)
+from skutility._wrapping import (
+    Query,
+    Training,
+    core_input,
+    fitted_layers,
+    nested,
+)
+from skutility.distribution._corrections import MAX_CASES, HeldOut
+from skutility.distribution._errors import Sample
+from skutility.distribution._exposure import ExposureEffect
+from skutility.distribution._family import MonotoneFamily, ShapedFamily, chart_of
+from skutility.distribution._places import Locator
+from skutility.distribution._shape import Shape
+from skutility.distribution._source import Chart, Family, Located, Source
+
+# Fold models are averaged if leaving a row out moves its forecast by this share of its
+# error, as measured on this many rows.
+_UNSTABLE, _STABILITY_ROWS = 0.2, 2000
+# With the user's own splitter, this many runs of neighbouring rows count as units.
+_RUNS = 20
+
+
+class Unseen(NamedTuple):
+    """Training rows, the forecasts made without them, and the folds' models if kept."""
+
+    rows: Indices
+    forecast: Floats
+    fold_models: list[Any]
+    shuffled: bool
+
+    def usable(self, weights: Floats, rng: np.random.RandomState) -> "Unseen":
+        """Keep the cases that count, or a sample of them if they are many."""
+        kept = np.flatnonzero(weights[self.rows])
+        if len(kept) == 0:
+            raise ValueError("cv held out no row with a positive sample_weight.")
+        if len(kept) > MAX_CASES:
+            kept = np.sort(rng.choice(kept, MAX_CASES, replace=False))
+        return self._replace(rows=self.rows[kept], forecast=self.forecast[kept])
+
+    def units(self, training: Training) -> Indices:
+        """Label the cases so that those which may be related share a label."""
+        labels = training.originals[self.rows]
+        if training.groups is not None:
+            labels = training.groups[labels]
+        elif not self.shuffled:
+            # The user's own splitter suggests that neighbouring rows are related.
+            labels = labels * _RUNS // (labels.max() + 1)
+        return np.unique(labels, return_inverse=True)[1]
+
+
+def _shape(training: Training, bounds: tuple[float, float]) -> Shape:
+    first = np.unique(training.originals[training.case_weights > 0])
+    return Shape.of(training.y[first], bounds)
+
+
+@dataclass(frozen=True)
+class ForecastSource(Source):
+    """A row's distribution depends on its forecast alone, and rises with it."""
+
+    family: Family
+    chart: Chart
+
+    @classmethod
+    def fit(
+        cls, training: Training, unseen: Unseen, bounds: tuple[float, float]
+    ) -> Self:
+        weights = training.case_weights
+        unseen = unseen.usable(weights, np.random.RandomState(training.seed))
+        y, weights = training.y[unseen.rows], weights[unseen.rows]
+        sample = Sample(
+            unseen.forecast, np.ones(len(y)), y, weights, unseen.units(training)
+        )
+        family = MonotoneFamily.fit(sample, _shape(training, bounds))
+        return cls(family, chart_of(unseen.forecast[:, None]))
+
+    def locate(self, model: Any, query: Query) -> Iterator[Located]:
+        forecast = query.forecast(model)
+        for rows in blocks(len(forecast)):
+            yield Located(rows, forecast[rows], forecast[rows, None])
+
+
+@dataclass(frozen=True)
+class ResidualSource(Source):
+    """Light models move and widen a row's distribution by its features.
+
+    ``offsets`` names the keywords of ``predict`` that they read beside the features.
+    """
+
+    family: Family
+    chart: Chart | None
+    fold_models: list[Any]
+    reader: FeatureReader | None
+    offsets: tuple[str, ...]
+    locator: Locator
+    exposure: ExposureEffect | None
+    correction: float
+
+    @classmethod
+    def fit(
+        cls,
+        model: Any,
+        training: Training,
+        unseen: Unseen,
+        bounds: tuple[float, float],
+        free_of_target: bool,
+    ) -> Self:
+        rng, shape = np.random.RandomState(training.seed), _shape(training, bounds)
+        unseen = unseen.usable(training.case_weights, rng)
+        query, reader, inputs = training.rows.take(unseen.rows), None, None
+        if free_of_target and _features_in_view(model, training):
+            inputs = core_input(model, query.X)
+            reader = FeatureReader.fit(inputs)
+        numeric = {k: np.asarray(v) for k, v in query.params.items()}
+        offsets = tuple(k for k, v in numeric.items() if v.dtype.kind in "iuf")
+        y, weights = training.y[unseen.rows], training.case_weights[unseen.rows]
+        features = _features(reader, inputs, offsets, query, slice(0, len(y)), len(y))
+        cases = HeldOut(features, unseen.forecast, y, weights, unseen.units(training))
+        locator, places, correction = Locator.fit(cases, shape, rng)
+        sample = Sample(places[:, 0], places[:, 1], y, weights, cases.units)
+        effect = None
+        if query.exposure is not None:
+            others = ~shape.on_atom(y)
+            effect = ExposureEffect.fit(sample.take(others), query.exposure[others])
+            places[:, 1] *= effect(query.exposure)
+        stable = not (unseen.fold_models and _unstable(model, query, cases))
+        return cls(
+            ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape),
+            chart_of(places),
+            [] if stable else unseen.fold_models,
+            reader if locator.reads_features else None,
+            offsets,
+            locator,
+            effect,
+            correction,
+        )
+
+    def locate(self, model: Any, query: Query) -> Iterator[Located]:
+        forecast = query.forecast(model)
+        average = sum((query.forecast(fold) for fold in self.fold_models), forecast)
+        average = average / (1 + len(self.fold_models))
+        inputs = as_table(core_input(model, query.X)) if self.reader else None
+        for rows in blocks(len(forecast)):
+            center = average[rows]
+            features = _features(
+                self.reader, inputs, self.offsets, query, rows, len(center)
+            )
+            places = self.locator.predict(features, center)
+            if self.exposure and query.exposure is not None:
+                places[:, 1] *= self.exposure(query.exposure[rows])
+            yield Located(rows, forecast[rows], places)
+
+
+def _features(
+    reader: FeatureReader | None,
+    inputs: Any,
+    offsets: tuple[str, ...],
+    query: Query,
+    rows: slice,
+    n_rows: int,
+) -> Floats:
+    table = np.empty((n_rows, 0))
+    if reader:
+        table = reader.read(take_rows(as_table(inputs), rows))
+    extra = [np.asarray(take_rows(query.params[name], rows)) for name in offsets]
+    if query.exposure is not None:
+        extra.append(np.log(query.exposure[rows]))
+    return np.column_stack([table, *extra]) if extra else table
+
+
+def _unstable(model: Any, query: Query, cases: HeldOut) -> bool:
+    """Tell whether forecasts move enough with the data for averaging to pay."""
+    rows = np.arange(0, len(cases.y), 1 + len(cases.y) // _STABILITY_ROWS)
+    seen, unseen = query.take(rows).forecast(model), cases.forecast[rows]
+    moved, error = np.abs(seen - unseen), np.abs(cases.y[rows] - unseen)
+    return bool(moved.mean() > _UNSTABLE * error.mean())
+
+
+def _features_in_view(model: Any, training: Training) -> bool:
+    """Tell whether the final regressor's features can be seen.
+
+    Columns that a pipeline drops must stay unread, so a core that hides transformers
+    of its own is left alone.
+    """
+    parts = nested(fitted_layers(model)[-1])
+    hidden = any(isinstance(p, Pipeline) or hasattr(p, "transform") for p in parts)
+    return not (training.pairwise or hidden)

@@ -1,0 +1,426 @@
+"""The meta-estimator that gives any regressor a distribution."""
+
+import numbers
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.isotonic import IsotonicRegression
+from sklearn.metrics import r2_score
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from skutility._input import (
+    Bounds,
+    Floats,
+    check_bounds,
+    check_choice,
+    check_inside,
+    forget_fit,
+)
+from skutility._wrapping import (
+    MAX_FOLDS,
+    Training,
+    Wrapper,
+    check_wrapper,
+    final_core,
+    is_partition,
+    layers,
+    make_splits,
+    plain_name,
+    rows_in,
+    steps_ignore_target,
+)
+from skutility.distribution._distribution import (
+    Distribution,
+    check_levels,
+    interval_levels,
+    joined,
+)
+from skutility.distribution._forest import is_forest, out_of_bag
+from skutility.distribution._held_out import ForecastSource, ResidualSource, Unseen
+from skutility.distribution._native import (
+    NativeSource,
+    check_native,
+    has_own_distribution,
+)
+from skutility.distribution._source import ConstantSource, Source
+
+METHODS = ("auto", "residuals", "forecast", "forest", "native")
+# What scikit-learn, and XGBoost, LightGBM and CatBoost, call monotone constraints.
+_CONSTRAINTS = ("monotonic_cst", "monotone_constraints")
+
+
+class DistributionRegressor(Wrapper):
+    """Give any regressor a distribution of y for each row.
+
+    Outcomes keep the target's shape: a value that many rows share has a probability of
+    its own, counts stay whole, and errors in proportion to a positive target stay so.
+
+    Parameters
+    ----------
+    estimator : regressor
+        The model to wrap; it may be a pipeline or a search. It gets X unconverted.
+    method : {"auto", "residuals", "forecast", "forest", "native"}, default="auto"
+        Where the distribution comes from.
+
+        - ``"residuals"``: the errors made on held-out rows with a similar forecast,
+          moved and scaled where light models can predict them from the features.
+        - ``"forecast"``: the same without the features. No quantile falls when the
+          forecast rises.
+        - ``"forest"``: like ``"residuals"``, from the out-of-bag forecasts of a random
+          forest or extra trees. It needs one fit, unless too few rows are out of bag.
+        - ``"native"``: the model's own, from ``predict_distribution``,
+          ``predict(return_std=True)``, ``predict(quantiles=)``, ``pred_dist`` or
+          ``predict_quantiles``. It needs one fit, and is not checked on held-out rows.
+        - ``"auto"``: ``"native"`` for a model with ``predict_distribution``,
+          ``"forecast"`` for one with monotone constraints, ``"forest"`` for a forest
+          whose out-of-bag rows are really unseen, and otherwise ``"residuals"``.
+    bounds : (float or None, float or None), default=None
+        The lowest and highest value that y can take; None leaves a side open.
+    cv : int, splitter or iterable of splits, default=5
+        How rows are held out. An integer gives shuffled folds, by group if ``fit`` gets
+        ``groups``. More than 10 folds are merged into 10, and from 50,000 ungrouped
+        rows on, only as many are used as hold 10,000 rows.
+    n_jobs : int, default=None
+        The number of inner fits that joblib runs at once.
+    random_state : int, RandomState or None, default=None
+        Seeds the folds, the light models, and every ``random_state`` of the wrapped
+        model that is None.
+    verbose : int, default=0
+        1 reports each stage of ``fit``; more adds joblib's progress.
+
+    Attributes
+    ----------
+    estimator_ : regressor
+        The wrapped model, fitted on all rows.
+    method_ : str
+        The method that was used.
+    correction_ : float
+        The share of the wrapped model's held-out squared error that the light models
+        removed; 0 if they were dropped.
+    n_features_in_ : int
+        The wrapped model's, if it has one.
+    feature_names_in_ : ndarray of shape (n_features,)
+        The wrapped model's, if it has them.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> from skutility import DistributionRegressor
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = DistributionRegressor(Ridge(), random_state=0).fit(X[:300], y[:300])
+    >>> low, high = model.predict_interval(X[300:], coverage=0.9).T
+    >>> print(((low <= y[300:]) & (y[300:] <= high)).mean().round(1))
+    0.9
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        method: str = "auto",
+        bounds: Bounds | None = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.method = method
+        self.bounds = bounds
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+        **fit_params: Any,
+    ) -> Self:
+        """Fit the wrapped model, and learn how it errs.
+
+        Parameters
+        ----------
+        X : anything that the wrapped model accepts, with n_samples rows
+            The features.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each row counts.
+        groups : array-like of shape (n_samples,), default=None
+            Labels of related rows, which ``cv`` keeps together.
+        exposure : array-like of shape (n_samples,), default=None
+            The positive time or size over which each y arose. The wrapped model learns
+            y / exposure with these weights.
+        **fit_params
+            Passed to the wrapped model's ``fit``. Those with one entry per row are cut
+            to each fold.
+
+        Returns
+        -------
+        self : object
+            The fitted regressor.
+        """
+        forget_fit(self)
+        check_wrapper(self)
+        check_choice(self.method, "method", METHODS)
+        check_method(self.method, self.estimator, "method")
+        return self._fit(
+            Training.of(self, X, y, sample_weight, groups, exposure, fit_params)
+        )
+
+    def _fit(self, training: Training) -> Self:
+        bounds = check_bounds(self.bounds)
+        check_inside(training.counted, bounds)
+        training.check_weights()
+        started = time.perf_counter()
+
+        def report(message: str) -> None:
+            if self.verbose:
+                elapsed = time.perf_counter() - started
+                print(f"[{type(self).__name__} {elapsed:6.1f}s] {message}", flush=True)
+
+        model, self._source_, self.method_ = self._learn(training, bounds, report)
+        self.correction_ = getattr(self._source_, "correction", 0.0)
+        self.estimator_, self._needed_ = model, training.needed
+        report("done")
+        return self
+
+    def _learn(
+        self,
+        training: Training,
+        bounds: tuple[float, float],
+        report: Callable[[str], None],
+    ) -> tuple[Any, Source, str]:
+        shuffled = isinstance(self.cv, numbers.Integral)
+        method = self.method
+        if method == "auto":
+            method = _suited(self.estimator, shuffled and training.groups is None)
+        model, constant = None, not np.ptp(training.counted)
+        if constant or method in ("native", "forest"):
+            report("fitting the model on all rows")
+            model = training.fit_all()
+        if constant:
+            return model, ConstantSource(float(training.counted[0])), method
+        if method == "native":
+            return model, NativeSource.fit(training, bounds), method
+        X, y, unseen, free = training.rows.X, training.y, None, None
+        if method == "forest":
+            free = steps_ignore_target(model, X, y)
+            if (
+                free
+                and training.groups is None
+                and (found := out_of_bag(model, training))
+            ):
+                unseen = Unseen(*found, [], shuffled)
+            elif self.method == "auto":
+                method = "residuals"
+        if unseen is None:
+            model, unseen = self._cross_fit(
+                training, model, method != "forecast", report
+            )
+        report(f"learning the errors by the {method!r} method")
+        if method == "forecast":
+            return model, ForecastSource.fit(training, unseen, bounds), method
+        free = steps_ignore_target(model, X, y) if free is None else free
+        return model, ResidualSource.fit(model, training, unseen, bounds, free), method
+
+    def _cross_fit(
+        self,
+        training: Training,
+        model: Any,
+        average: bool,
+        report: Callable[[str], None],
+    ) -> tuple[Any, Unseen]:
+        """Fit the folds, and the model on all rows unless it is given."""
+        X, y, groups = training.rows.X, training.y, training.groups
+        splits = make_splits(self.cv, X, y, groups, training.originals, training.seed)
+        # Only peers can be averaged: a few models, each blind to its own share.
+        keep = average and 2 < len(splits) <= MAX_FOLDS and not training.pairwise
+        keep = keep and is_partition(splits, len(y))
+        jobs = [delayed(training.fit_all)()] if model is None else []
+        report(
+            f"fitting the model on {'all rows and on ' * len(jobs)}{len(splits)} fold(s)"
+        )
+        jobs += [delayed(training.fit_fold)(split, keep) for split in splits]
+        folds = Parallel(self.n_jobs, verbose=10 * (self.verbose > 1))(jobs)
+        model = folds.pop(0) if model is None else model
+        return model, Unseen(
+            np.concatenate([split.test for split in splits]),
+            np.concatenate([forecast for _, forecast in folds]),
+            [fold for fold, _ in folds if keep],
+            isinstance(self.cv, numbers.Integral),
+        )
+
+    def _blocks(
+        self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
+    ) -> Iterator[Distribution]:
+        query = self._query(X, exposure, params)
+        for located in self._source_.locate(self.estimator_, query):
+            for _, part in self._source_.family.in_blocks(located.places):
+                yield part
+
+    def predict(
+        self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
+    ) -> Floats:
+        """Predict the mean of each row's distribution.
+
+        Parameters
+        ----------
+        X : anything that the wrapped model accepts, with n_samples rows
+            The features.
+        exposure : float or array-like of shape (n_samples,), default=None
+            Needed if ``fit`` got one.
+        **params
+            Passed to the wrapped model's ``predict``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The corrected forecast.
+        """
+        return np.concatenate(
+            [part.mean() for part in self._blocks(X, exposure, params)]
+        )
+
+    def predict_distribution(
+        self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
+    ) -> Distribution:
+        """Predict each row's distribution, which takes about 1 kB a row.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+
+        Returns
+        -------
+        Distribution
+            The values that y may take in each row, with their probabilities.
+        """
+        check_is_fitted(self)
+        return joined(self._blocks(X, exposure, params), rows_in(X))
+
+    def predict_quantiles(
+        self,
+        X: Any,
+        quantiles: ArrayLike,
+        *,
+        exposure: ArrayLike | None = None,
+        **params: Any,
+    ) -> Floats:
+        """Predict quantiles, without holding all rows' distributions at once.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+        quantiles : float or list of float
+            Levels from 0 to 1.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, len(quantiles))
+            One column for each level of a list.
+        """
+        levels = check_levels(quantiles, "quantiles", rows_in(X))
+        parts = self._blocks(X, exposure, params)
+        return np.concatenate([part.quantile(levels) for part in parts])
+
+    def predict_interval(
+        self,
+        X: Any,
+        coverage: float = 0.9,
+        *,
+        exposure: ArrayLike | None = None,
+        **params: Any,
+    ) -> Floats:
+        """Predict each row's central interval, ends included.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+        coverage : float in [0, 1], default=0.9
+            The least probability that it is to hold.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The lower and the upper end.
+        """
+        levels = interval_levels(coverage)
+        return self.predict_quantiles(X, levels, exposure=exposure, **params)
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        **params: Any,
+    ) -> float:
+        """Return R² of the mean; ``crps`` measures the whole distribution.
+
+        Parameters
+        ----------
+        X, **params
+            As in :meth:`predict`, ``exposure`` included.
+        y : array-like of shape (n_samples,)
+            The true values.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each case counts.
+
+        Returns
+        -------
+        float
+            Higher is better.
+        """
+        return float(
+            r2_score(y, self.predict(X, **params), sample_weight=sample_weight)
+        )
+
+
+def check_method(method: str | None, estimator: Any, name: str) -> None:
+    """Refuse a method that does not suit the model."""
+    if method == "native":
+        check_native(estimator, name)
+    if method == "forest" and not is_forest(estimator):
+        raise ValueError(
+            f"{name}='forest' needs a RandomForestRegressor or ExtraTreesRegressor, "
+            "alone or at the end of a Pipeline without samplers; got "
+            f"{estimator!r}. Use {name}='residuals'."
+        )
+
+
+def _suited(estimator: Any, independent: bool) -> str:
+    """Return what "auto" stands for, as far as can be told before a fit."""
+    if has_own_distribution(estimator):
+        return "native"
+    if _is_monotone(estimator):
+        return "forecast"
+    bagged = is_forest(estimator) and layers(estimator)[-1].bootstrap
+    return "forest" if bagged and independent else "residuals"
+
+
+def _is_monotone(estimator: Any) -> bool:
+    core = final_core(estimator)
+    if isinstance(core, IsotonicRegression):
+        return True
+    params = core.get_params(deep=True) if hasattr(core, "get_params") else {}
+    given = (
+        v for k, v in params.items() if plain_name(k) in _CONSTRAINTS and v is not None
+    )
+    # A constraint is -1, 0 or 1, in a list, a mapping or a string.
+    return any(
+        "1" in str([*v.values()] if isinstance(v, dict) else [*v]) for v in given
+    )

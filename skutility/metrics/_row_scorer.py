@@ -1,0 +1,77 @@
+"""A scorer for models and utilities that need values for each row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from skutility._input import count_rows
+from skutility._wrapping import consumes, fitted_layers, predict_with
+from skutility.utility import Payoff, payoff_of, row_values
+
+
+@dataclass(repr=False)
+class RowScorer:
+    """Hands a row's own values to the metric, and to a ``predict`` that asks for them.
+
+    What ``make_scorer`` returns can do neither: it shows the metric no X, and calls
+    ``predict`` with X alone.
+    """
+
+    metric: Callable[..., float]
+    sign: int
+    options: dict[str, Any]
+    exposure: bool
+    requests: dict[str, Any] = field(default_factory=lambda: {"sample_weight": None})
+
+    def _payoffs(self) -> list[Payoff]:
+        given = self.options.get("utility", [])
+        return [
+            payoff_of(u)
+            for u in (given if isinstance(given, list | tuple) else [given])
+        ]
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y_true: Any,
+        sample_weight: Any = None,
+        **given: Any,
+    ) -> float:
+        final = fitted_layers(estimator, same_units=True)[-1]
+        asked = {k: v for k, v in given.items() if _asks(final, k)}
+        y_pred = predict_with(estimator, X, asked)
+        values = dict(given)
+        for payoff in self._payoffs():
+            if absent := [name for name in payoff.per_row if given.get(name) is None]:
+                filled = {name: 0.0 for name in payoff.per_row if name not in absent}
+                found = row_values(payoff, filled, count_rows(X) or 0, X)
+                values |= {name: found[name] for name in absent}
+        if self.exposure and not any("exposure" in p.per_row for p in self._payoffs()):
+            values.pop("exposure", None)
+        score = self.metric(
+            y_true, y_pred, sample_weight=sample_weight, **self.options, **values
+        )
+        return self.sign * score
+
+    def __repr__(self) -> str:
+        return f"make_utility_scorer({self.metric.__name__})"
+
+    def set_score_request(self, **requests: Any) -> Self:
+        """Say what to ask for under metadata routing, as on scikit-learn's scorers."""
+        self.requests |= requests
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=repr(self))
+        names = [name for payoff in self._payoffs() for name in payoff.per_row]
+        wanted = dict.fromkeys(names + ["exposure"] * self.exposure, True)
+        for name, alias in (wanted | self.requests).items():
+            request.score.add_request(param=name, alias=alias)
+        return request
+
+
+def _asks(model: Any, name: str) -> bool:
+    return hasattr(model, "get_metadata_routing") and consumes(model, "predict", name)

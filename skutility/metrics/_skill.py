@@ -1,0 +1,102 @@
+"""Utility on a scale from a baseline to exact predictions."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skutility._input import Cases, Floats, as_row_values, as_target
+from skutility.metrics._targets import Score, Utilities, per_target
+from skutility.utility import Payoff, cases_for, payoff_of
+
+# The best constant is sought among this many quantiles and as many even steps, and then
+# among ever closer values around the leader.
+_CANDIDATES, _CLOSER, _ZOOMS = 65, 4, 12
+
+
+@per_target
+def utility_skill(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    utility: Utilities,
+    baseline: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    multioutput: str = "uniform_average",
+    **row_values: ArrayLike,
+) -> Score:
+    """Return the share of the way from a baseline to exact predictions.
+
+    This is (U − U₀)/(U_exact − U₀), which suits pure costs too; for squared error it is
+    R². If exact predictions earn no more than the baseline, the result is 1 where the
+    predictions earn as much, and otherwise 0.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
+        True and predicted values, matched by position.
+    utility : utility, or list of one for each target
+        Fitted on the training target, unless it needs no data.
+    baseline : float or array-like of the shape of ``y_pred``, default=None
+        The predictions that earn U₀. None is the best constant for these cases, from 0
+        and the range of ``y_true``.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
+
+    Returns
+    -------
+    float
+        Higher is better: 1 for exact predictions, and 0 for the baseline.
+
+    Examples
+    --------
+    The best constant, 20, costs 10 in all, and the predictions cost 4:
+
+    >>> from skutility import AsymmetricCost, utility_skill
+    >>> utility_skill([10, 20], [11, 19], utility=AsymmetricCost(under=3))
+    0.6
+    """
+    payoff = payoff_of(utility)
+    cases = cases_for(payoff, y_true, y_pred, sample_weight, row_values)
+    earned, exact = cases.sums(
+        lambda y, pred, **row: [payoff(y, pred, **row), payoff(y, y, **row)]
+    )
+    if baseline is None:
+        floor = _best_constant(cases, payoff, as_target(y_true))
+    else:
+        constant = as_row_values(baseline, "baseline", len(cases))
+        other = cases_for(payoff, y_true, constant, sample_weight, row_values)
+        (floor,) = other.sums(lambda y, pred, **row: [payoff(y, pred, **row)])
+    if exact - floor <= 1e-12 * abs(floor):
+        return float(earned >= floor - 1e-12 * abs(floor))
+    return (earned - floor) / (exact - floor)
+
+
+def _best_constant(cases: Cases, payoff: Payoff, y: Floats) -> float:
+    """Return the total utility of the best prediction that is the same in all rows."""
+
+    def totals(constants: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            sums = cases.sums(
+                lambda y, _, **row: (
+                    payoff.trial(y, c, **row) for c in constants[:, None]
+                )
+            )
+        return np.where(np.isfinite(sums), sums, -np.inf)
+
+    shares = np.linspace(0, 1, _CANDIDATES)
+    first = {name: column[:1] for name, column in cases.row_values.items()}
+    knots = payoff.knots[:: 1 + len(payoff.knots) // _CANDIDATES]
+    spread = np.quantile(y, shares, method="nearest"), y.min() + np.ptp(y) * shares
+    zero = [0.0] * payoff.calls_user_code
+    tried = np.unique(np.hstack([*spread, zero, knots, *payoff.own_knots(**first)]))
+    worth = totals(tried)
+    for _ in range(_ZOOMS):
+        at = worth.argmax()
+        ends = tried.take([at - 1, at + 1], mode="clip")
+        closer = np.linspace(tried[at], ends, _CLOSER // 2 + 2)[1:-1].ravel()
+        tried, kept = np.unique(np.r_[tried, closer], return_index=True)
+        worth = np.r_[worth, totals(closer)][kept]
+    return float(worth.max())
