@@ -19,6 +19,7 @@ from skutility.utility import Payoff, RowValues, Surface, take_values
 
 # Expected utilities this close, relative to their size, differ only by rounding.
 _TIE = 1e-12
+_HAIR = 1e-7
 # Where a relevance's utility is level around the anchor, the next improvement may be far
 # away and tiny. A gain under this share of the range of values is not worth the move.
 _SLACK = 5e-4
@@ -186,6 +187,11 @@ class Search:
             gain = worth.max(axis=1) - worth[:, 0]
             stays = on_plateau & (gain <= _SLACK * np.ptp(worth, axis=1))
             worth[stays[:, None] & ~level] = -np.inf
+        # What the zoom left a hair from the summit would tie with it, and blur a corner.
+        summit = np.take_along_axis(tried, worth.argmax(axis=1)[:, None], axis=1)
+        close = np.abs(tried - summit) <= _HAIR * np.abs(summit - anchor)
+        tried = np.where(close & (worth < worth.max(axis=1, keepdims=True)), summit, tried)
+        worth = np.where(tried == summit, worth.max(axis=1, keepdims=True), worth)
         best, _, tied = _leader(tried, worth, anchor)
         tied_from = -_end_of_tie(-tried, tied, -best)
         return Choice(best[:, 0], tied_from, _end_of_tie(tried, tied, best))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import norm
 
 from skutility._input import Floats, Indices
-from skutility.distribution._link import Calibration, E, Link, choose_link
+from skutility.distribution._link import Calibration, Link, choose_link
 from skutility.distribution._shape import Grid, Shape
 from skutility.distribution._windows import (
     LEVELS,
@@ -25,6 +25,8 @@ _WIDTHS = (1, 1 / 4, 4)
 # The levels, and the most cases, on which the variants are compared.
 _JUDGED_LEVELS = np.searchsorted(LEVELS, np.arange(0.045, 1, 0.1))
 _MAX_JUDGED = 3000
+# The smoothing, in normal scores; it is twice as wide where their square is the second.
+_BANDWIDTH, _WIDENING = 0.6, 8
 # While forecasts are like those seen, an end with this share of the rows is a wall.
 _POPULAR = 0.05
 
@@ -87,36 +89,35 @@ class LocalErrors:
     grid: Grid | None
 
     @classmethod
-    def fit(cls, sample: Sample, shape: Shape) -> Self:
+    def fit(cls, sample: Sample, shape: Shape, shrink: float) -> Self:
+        """Fit to held-out cases; new rows' errors are smaller by the factor ``shrink``."""
         center, spread, y, weights, _ = sample
-        typical = Calibration.fit(center, y, weights)
-        link = choose_link(
-            typical.continued(center, y, weights, Link())(center), y, weights
+        line = Calibration.fit(center, y, weights)
+        link = choose_link(line.continued(center, y, weights)(center), y, weights)
+        typical, walls = (
+            line.continued(center, y, weights, link),
+            Walls.of(sample, shape, link),
         )
-        if E("NOLINK", 0):
-            link = Link()
-        typical = typical.continued(center, y, weights, link)
-        if E("NOCAL", 0) and link.power == 1:
-            typical = Calibration(center[:1], center[:1], link, (1.0, 1.0))
-        walls = Walls.of(sample, shape, link)
         empty = cls(typical, center[:0], y[:0], bool(np.ptp(spread)), walls, shape.grid)
         # Rounding to a coarse grid can turn a change of spread into a change of centre.
         coarse = shape.grid and shape.grid.step > np.abs(y - typical(center)).mean() / 2
         variants = [empty]
         if coarse and empty.uses_spread:
             variants.append(replace(empty, uses_spread=False))
-        options = [(v, width) for v in variants for width in _WIDTHS]
-        best, width = (
-            options[_least_loss(options, sample)] if E("SEL", 1) else options[0]
-        )
-        return best._filled(sample, width, smooth=not coarse and E("H", 1))
+        options = [(variant, width) for variant in variants for width in _WIDTHS]
+        best, width = options[_least_loss(options, sample)]
+        best = best._filled(sample, width, smooth=not coarse)
+        if coarse:
+            return best
+        middle = best.errors[:, [len(LEVELS) // 2]]
+        return replace(best, errors=middle + shrink * (best.errors - middle))
 
     def _filled(self, sample: Sample, multiple: float, smooth: bool) -> Self:
         center, spread, y, weights, _ = sample
         errors = self.typical.link(y) - self.typical.linked(center)
         if self.uses_spread:
             errors /= spread
-        width = max(1, round(E("W", 1) * multiple * usual_width(len(y))))
+        width = max(1, round(multiple * usual_width(len(y))))
         nodes = nodes_for(center, width)
         table, counts = np.empty((len(nodes), len(LEVELS))), []
         near = windows(center, weights, nodes, (width, 4 * width))
@@ -176,9 +177,9 @@ def _smoothed(table: Floats, n_cases: float) -> Floats:
     quartiles = table[:, LEVELS.searchsorted([0.245, 0.495, 0.745])]
     middle, unit = quartiles[:, 1:2], np.ptp(quartiles, axis=1, keepdims=True)
     unit = np.where(unit > 0, unit, np.ptp(table) or 1.0) * 2
-    reach = norm.isf(min(0.25, E("R", 1) / n_cases))
+    reach = norm.isf(min(0.25, 1 / n_cases))
     at = _SCORES.clip(-reach, reach)[:, None]
-    bandwidth = E("H", 1) * 0.6 * n_cases**-0.2 * (1 + at**2 / 8)
+    bandwidth = _BANDWIDTH * n_cases**-0.2 * (1 + at**2 / _WIDENING)
     offset = _SCORES - at
     kernel = np.exp(-0.5 * (offset / bandwidth) ** 2) * MASSES
     kernel /= kernel.sum(axis=1, keepdims=True)

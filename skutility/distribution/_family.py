@@ -93,12 +93,16 @@ class ShapedFamily(Family):
     errors: LocalErrors | None
 
     @classmethod
-    def fit(cls, sample: Sample, shape: Shape) -> Self:
+    def fit(cls, sample: Sample, shape: Shape, shrink: float = 1.0) -> Self:
         sample = sample.take(np.argsort(sample.center, kind="stable"))
         others, atoms = ~shape.on_atom(sample.y), None
         if not others.all():
             atoms = AtomShares.fit(sample.center, sample.y, sample.weights, shape.atoms)
-        errors = LocalErrors.fit(sample.take(others), shape) if others.any() else None
+        errors = (
+            LocalErrors.fit(sample.take(others), shape, shrink)
+            if others.any()
+            else None
+        )
         return cls(atoms, errors)
 
     def __call__(self, places: Floats) -> Distribution:

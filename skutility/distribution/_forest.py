@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
-from skutility._input import Floats, Indices, as_table, blocks, take_rows
+from skutility._input import as_table, blocks, take_rows
 from skutility._wrapping import Training, core_input, fitted_layers, has_sampler, layers
+from skutility.distribution._held_out import Unseen
 
 # An ordinary bootstrap leaves a row out of 37% of the trees. With far fewer, as under
 # heavy weights or with copies, their mean is too poor a stand-in for the forest.
@@ -24,8 +25,8 @@ def is_forest(estimator: Any) -> bool:
     )
 
 
-def out_of_bag(model: Any, training: Training) -> tuple[Indices, Floats] | None:
-    """Return the rows that some trees never saw and their forecasts; None if few."""
+def out_of_bag(model: Any, training: Training) -> Unseen | None:
+    """Return the forecasts of the rows that some trees never saw; None if few."""
     forest, originals = fitted_layers(model)[-1], training.originals
     inputs = as_table(core_input(model, training.rows.X))
     unseen = np.empty((len(originals), len(forest.estimators_)), dtype=bool)
@@ -37,14 +38,24 @@ def out_of_bag(model: Any, training: Training) -> tuple[Indices, Floats] | None:
     share = np.average(count, weights=training.case_weights) / unseen.shape[1]
     if share < _MIN_SHARE_UNSEEN:
         return None
-    total = np.zeros(len(count))
+    total, squares = np.zeros((2, len(count)))
+    # Counted from a typical value and in shares of the range, squares stay accurate.
+    rate = training.y / (
+        1 if training.rows.exposure is None else training.rows.exposure
+    )
+    origin, unit = np.median(rate), np.ptp(rate) or 1.0
     for part in blocks(len(count)):
         leaves = forest.apply(take_rows(inputs, part))
         for tree, leaf, out in zip(
             forest.estimators_, leaves.T, unseen[part].T, strict=True
         ):
-            total[part] += tree.tree_.value.ravel()[leaf] * out
-    if training.rows.exposure is not None:
-        total *= training.rows.exposure
+            value = (tree.tree_.value.ravel()[leaf] - origin) / unit * out
+            total[part] += value
+            squares[part] += value**2
     rows = np.flatnonzero(count)
-    return rows, total[rows] / count[rows]
+    count, mean = count[rows], total[rows] / count[rows]
+    among_trees = (squares[rows] - count * mean**2).clip(0) / np.maximum(count - 1, 1)
+    noise = unit * np.sqrt(among_trees * (1 / count - 1 / unseen.shape[1]))
+    exposure = 1 if training.rows.exposure is None else training.rows.exposure[rows]
+    forecast = (origin + unit * mean) * exposure
+    return Unseen(rows, forecast, [], True, float(np.mean(noise * exposure)))

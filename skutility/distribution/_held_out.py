@@ -33,17 +33,24 @@ from skutility.distribution._source import Chart, Family, Located, Source
 # Fold models are averaged if leaving a row out moves its forecast by this share of its
 # error, as measured on this many rows.
 _UNSTABLE, _STABILITY_ROWS = 0.2, 2000
+# Averaging is never trusted to remove more than half the variance of the errors.
+_MAX_NOISE = 0.5**0.5
 # With the user's own splitter, this many runs of neighbouring rows count as units.
 _RUNS = 20
 
 
 class Unseen(NamedTuple):
-    """Training rows, the forecasts made without them, and the folds' models if kept."""
+    """Training rows, the forecasts made without them, and the folds' models if kept.
+
+    ``noise`` is the mean deviation by which the forecasts scatter around those of the
+    whole ensemble, which new rows will get.
+    """
 
     rows: Indices
     forecast: Floats
     fold_models: list[Any]
     shuffled: bool
+    noise: float = 0.0
 
     def usable(self, weights: Floats, rng: np.random.RandomState) -> "Unseen":
         """Keep the cases that count, or a sample of them if they are many."""
@@ -132,23 +139,26 @@ class ResidualSource(Source):
         y, weights = training.y[unseen.rows], training.case_weights[unseen.rows]
         features = _features(reader, inputs, offsets, query, slice(0, len(y)), len(y))
         cases = HeldOut(features, unseen.forecast, y, weights, unseen.units(training))
-        locator, places, correction = Locator.fit(cases, shape, rng)
+        locator, places, center = Locator.fit(cases, shape, rng)
         sample = Sample(places[:, 0], places[:, 1], y, weights, cases.units)
         effect = None
         if query.exposure is not None:
             others = ~shape.on_atom(y)
             effect = ExposureEffect.fit(sample.take(others), query.exposure[others])
             places[:, 1] *= effect(query.exposure)
-        stable = not (unseen.fold_models and _unstable(model, query, cases))
+        fold_models, noise = _worth_averaging(model, unseen, query, y)
+        # The variance that averaging removes is no part of new rows' errors.
+        deviation = np.abs(y - center).mean() * np.sqrt(np.pi / 2)
+        shrink = np.sqrt(1 - min(noise / (deviation or 1.0), _MAX_NOISE) ** 2)
         return cls(
-            ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape),
+            ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape, shrink),
             chart_of(places),
-            [] if stable else unseen.fold_models,
+            fold_models,
             reader if locator.reads_features else None,
             offsets,
             locator,
             effect,
-            correction,
+            _share_removed(cases, center),
         )
 
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
@@ -184,12 +194,30 @@ def _features(
     return np.column_stack([table, *extra]) if extra else table
 
 
-def _unstable(model: Any, query: Query, cases: HeldOut) -> bool:
-    """Tell whether forecasts move enough with the data for averaging to pay."""
-    rows = np.arange(0, len(cases.y), 1 + len(cases.y) // _STABILITY_ROWS)
-    seen, unseen = query.take(rows).forecast(model), cases.forecast[rows]
-    moved, error = np.abs(seen - unseen), np.abs(cases.y[rows] - unseen)
-    return bool(moved.mean() > _UNSTABLE * error.mean())
+def _worth_averaging(
+    model: Any, unseen: Unseen, query: Query, y: Floats
+) -> tuple[list[Any], float]:
+    """Return the fold models if forecasts move much with the data, and the noise."""
+    if not unseen.fold_models:
+        return [], unseen.noise
+    rows = np.arange(0, len(y), 1 + len(y) // _STABILITY_ROWS)
+    sample, held_out = query.take(rows), unseen.forecast[rows]
+    error = np.abs(y[rows] - held_out).mean()
+    if np.abs(sample.forecast(model) - held_out).mean() <= _UNSTABLE * error:
+        return [], 0.0
+    forecasts = np.array([sample.forecast(fold) for fold in unseen.fold_models])
+    unit = np.ptp(forecasts) or 1.0
+    return unseen.fold_models, unit * (forecasts / unit).std(axis=0, ddof=1).mean()
+
+
+def _share_removed(cases: HeldOut, center: Floats) -> float:
+    """Return the share of the forecasts' squared error that the centres do not have."""
+    unit = np.abs(cases.y - cases.forecast).max() or 1.0
+    before, after = (
+        cases.weights @ ((cases.y - guess) / unit) ** 2
+        for guess in (cases.forecast, center)
+    )
+    return float(1 - after / before) if after < before else 0.0
 
 
 def _features_in_view(model: Any, training: Training) -> bool:

@@ -1,7 +1,7 @@
 """The scale on which errors keep their size, and the curve from forecasts to y."""
 
-import os
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,11 +9,11 @@ from sklearn.isotonic import isotonic_regression
 
 from skutility._input import Floats
 
-E = lambda k, d: float(os.environ.get(k, d))
-
 # How many standard errors the data must show, before errors are taken to grow with the
 # target, or the target to rise at another pace than the forecast.
 _EVIDENCE = 3.0
+# Errors that grow with a power of 0, ½ or 1 suit the three links; these lie halfway.
+_ROOT_FROM, _LOG_FROM = 0.25, 0.75
 # Keeps the logarithm of a forecast finite, as a share of the lowest one that was seen.
 _NEAR_ZERO = 1e-6
 
@@ -48,9 +48,9 @@ def choose_link(center: Floats, y: Floats, weights: Floats) -> Link:
     if (sign * y).min() < 0 or len(np.unique(size[known])) < 3:
         return Link()
     slope, doubt = _slope(np.log(size[known]), np.log(error[known]), weights[known])
-    if slope < max(0.25, E("EV", 3) * doubt):
+    if slope < max(_ROOT_FROM, _EVIDENCE * doubt):
         return Link()
-    return Link(0.0 if slope > 0.75 and y.all() else 0.5, sign)
+    return Link(0.0 if slope > _LOG_FROM and y.all() else 0.5, sign)
 
 
 def _slope(x: Floats, y: Floats, weights: Floats) -> tuple[float, float]:
@@ -82,10 +82,10 @@ class Calibration:
         cls, forecast: Floats, y: Floats, weights: Floats, trim: bool = True
     ) -> Self:
         """Fit the line, level beyond its ends, to cases that are sorted by forecast."""
-        count = max(1, round(E("K", 1) * len(y) ** (1 / 3)))
+        count = max(1, round(len(y) ** (1 / 3)))
         starts = forecast[(np.arange(count) * len(y)) // count]
         ends = np.r_[np.unique(forecast.searchsorted(starts)), len(y)]
-        groups = [slice(*pair) for pair in zip(ends, ends[1:])]
+        groups = [slice(*pair) for pair in pairwise(ends)]
         x, level = (
             np.array([_mean(values[g], weights[g], trim) for g in groups])
             for values in (forecast, y)

@@ -120,24 +120,15 @@ class Locator:
     @classmethod
     def fit(
         cls, cases: HeldOut, shape: Shape, rng: np.random.RandomState
-    ) -> tuple[Self, Floats, float]:
-        """Return it, each case's unseen place, and the share of squared error removed."""
+    ) -> tuple[Self, Floats, Floats]:
+        """Return the model, and each case's unseen place and corrected forecast."""
         light, center, spread = LightModels.fit(cases, rng)
         atoms, places, on_atom = None, np.c_[center, spread], shape.on_atom(cases.y)
         corrected = cases._replace(forecast=center)
         mixed = on_atom.any() and not on_atom.all()
         if mixed and (found := AtomModels.fit(corrected, spread, on_atom, rng)):
             atoms, places = found
-        unit = np.abs(cases.y - cases.forecast).max() or 1.0
-        before, after = (
-            cases.weights @ ((cases.y - guess) / unit) ** 2
-            for guess in (cases.forecast, center)
-        )
-        return (
-            cls(light, atoms),
-            places,
-            float(1 - after / before) if after < before else 0.0,
-        )
+        return cls(light, atoms), places, center
 
     @property
     def reads_features(self) -> bool:

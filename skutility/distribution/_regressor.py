@@ -217,13 +217,9 @@ class DistributionRegressor(Wrapper):
         X, y, unseen, free = training.rows.X, training.y, None, None
         if method == "forest":
             free = steps_ignore_target(model, X, y)
-            if (
-                free
-                and training.groups is None
-                and (found := out_of_bag(model, training))
-            ):
-                unseen = Unseen(*found, [], shuffled)
-            elif self.method == "auto":
+            if free and training.groups is None:
+                unseen = out_of_bag(model, training)
+            if unseen is None and self.method == "auto":
                 method = "residuals"
         if unseen is None:
             model, unseen = self._cross_fit(

@@ -37,7 +37,8 @@ def per_target(metric: Callable[_P, Score]) -> Callable[_P, Score]:
         if width > 1 and pred.shape[1:] != (width,):
             raise ValueError(
                 "y_true and y_pred must have the same number of columns; got shapes "
-                f"{true.shape} and {pred.shape}."
+                f"{true.shape} and {pred.shape}. To predict several targets, use "
+                "sklearn.multioutput.MultiOutputRegressor."
             )
         call: Callable[..., float] = metric
         scores = [

@@ -15,7 +15,8 @@ from tests.input_table import BAD_WEIGHTS, FAULTS, FORMS, whole_numbers
 
 Y, PRED = whole_numbers()
 UTILITY = su.Utility(loss="bounded").fit(Y)
-METRICS = [getattr(su, name) for name in su.metrics.__all__ if "scorer" not in name]
+WITHOUT_UTILITY = ("make_utility_scorer", "crps", "alarm_table")
+METRICS = [getattr(su, n) for n in su.metrics.__all__ if n not in WITHOUT_UTILITY]
 
 
 def parameters(metric):
@@ -108,7 +109,12 @@ def test_a_metric_never_fits_on_the_true_values(metric):
 @every_metric
 def test_a_plain_payoff_is_refused_where_relevance_is_needed(metric, name):
     call = bound(metric, CALLS[name])
-    if metric in (su.total_utility, su.mean_utility, su.utility_ratio):
+    if metric in (
+        su.total_utility,
+        su.mean_utility,
+        su.utility_ratio,
+        su.utility_skill,
+    ):
         assert call(Y, PRED) < call(Y, Y)
     else:
         with pytest.raises(ValueError, match=f"{metric.__name__} needs.*{name}"):

@@ -61,7 +61,14 @@ def test_decisions_are_drawn_against_the_wrapped_models_forecast(make, feature, 
     assert (display.points_.get_ydata() == decisions).all()
     assert (model.predict(X) == decisions).all()
     assert decisions != pytest.approx(least_squares)
-    assert legend_of(ax) == ["Forecast unchanged", "LinearRegression"]
+    assert legend_of(ax) == [
+        "Forecast unchanged",
+        "LinearRegression",
+        "Corrected forecast",
+    ]
+    assert display.corrected_points_.get_ydata().mean() == pytest.approx(
+        Y.mean(), abs=0.1
+    )
 
 
 def test_a_forests_decisions_are_drawn_row_by_row(ax):

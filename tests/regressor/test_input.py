@@ -115,6 +115,8 @@ def test_the_warning_about_no_outliers_comes_once():
 @pytest.mark.parametrize(("scale", "shift"), [(2.0**498, 0), (2.0**-498, 0), (1, 1e9)])
 def test_a_change_of_units_changes_no_decision(scale, shift):
     X, y = skewed()
+    # For a target of one sign, zero has a meaning, which a shift would take away.
+    y = y - 2 if shift else y
     model = wrap(utility=Utility(loss="bounded"))
     expected = model.fit(X, y).predict(X)
     moved = model.fit(X, y * scale + shift).predict(X)
