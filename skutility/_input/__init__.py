@@ -14,6 +14,7 @@ from skutility._input._arrays import (
 from skutility._input._cases import Cases, blocks
 from skutility._input._containers import categorical_mask, feature_table, target_table
 from skutility._input._estimators import forget_fit, unfreeze
+from skutility._input._limits import MAX_CELLS, check_limit
 from skutility._input._parameters import (
     check_callable,
     check_choice,
@@ -26,6 +27,7 @@ from skutility._input._user_code import call_user_function
 
 __all__ = [
     "DATE_TYPES",
+    "MAX_CELLS",
     "Cases",
     "Cells",
     "Floats",
@@ -45,6 +47,7 @@ __all__ = [
     "check_flag",
     "check_integer",
     "check_lengths",
+    "check_limit",
     "check_number",
     "check_weight_values",
     "feature_table",

@@ -1,0 +1,13 @@
+"""The largest sizes that are accepted; the manual's page on input lists them."""
+
+# Numbers in one result: 8 GB of them.
+MAX_CELLS = 10**9
+
+
+def check_limit(size: float, name: str, limit: int, advice: str = "") -> None:
+    """Refuse a size beyond its limit. Call it before anything is allocated."""
+    if not size <= limit:
+        shown = f"{size:,.0f}" if size < 1e15 else "more than 1e15"
+        raise ValueError(
+            f"{name} is {shown}, which is past the limit of {limit:,}. {advice}".strip()
+        )
