@@ -1,5 +1,6 @@
 """Relevance as the complement of the target's density."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,11 @@ _RADIUS = 5 * _RESOLUTION
 # Density under this share of the peak counts as none, which keeps the table short.
 _NEGLIGIBLE = 1e-4
 _MAX_NODES = 20_000_000
+# With a step of three bandwidths, the density halfway between two equally common
+# values is down by a third, and it falls fast from there.
+_WIDE_STEP = 3
+# Values that recur this often on average are the levels of a scale, not stray points.
+_ROWS_PER_LEVEL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +60,8 @@ class KDERelevance(BaseRelevance):
     bandwidth : "silverman" or float, default="silverman"
         The kernel's standard deviation, in the target's units. Silverman's rule is
         0.9 · min(sd, IQR/1.34) · n^(−1/5), with the sd alone where the IQR is 0. For
-        counts or rounded values, give a width of at least one step.
+        counts or rounded values, give a width of at least one step; ``fit`` warns if
+        it is under a third of one.
 
     Attributes
     ----------
@@ -91,6 +98,7 @@ class KDERelevance(BaseRelevance):
         else:
             bandwidth = check_number(self.bandwidth, "bandwidth", 0, strict=True)
         positions, density = _binned_density(sample, bandwidth)
+        _warn_if_gaps_look_rare(sample, bandwidth)
         peak = density.max()
         # Rounding must not create turning points on a flat top or in an empty gap.
         levels = np.round(1 - density / peak, 12)
@@ -116,6 +124,24 @@ def _silverman(sample: SortedSample) -> float:
     deviation = span * np.sqrt(squares / (sample.size - 1))
     robust = (sample.quantile(0.75) - sample.quantile(0.25)) / 1.34
     return float(0.9 * min(deviation, robust or deviation) * sample.size**-0.2)
+
+
+def _warn_if_gaps_look_rare(sample: SortedSample, bandwidth: float) -> None:
+    steps = np.diff(sample.values)
+    n_levels = np.count_nonzero(steps) + 1
+    # Two values show no step: they may as well be two modes.
+    if not 2 < n_levels <= sample.size / _ROWS_PER_LEVEL:
+        return
+    step = steps[steps > 0].min()
+    if step > _WIDE_STEP * bandwidth:
+        warnings.warn(
+            f"The target takes only {n_levels} values, at least {step:g} apart, and "
+            f"the bandwidth of {bandwidth:.3g} is far under that spacing. The gaps "
+            "between them look rare, so a prediction that falls in one counts as "
+            f"relevant. Pass bandwidth={step:g} or more.",
+            UserWarning,
+            stacklevel=2,
+        )
 
 
 def _clusters(values: Floats, step: float) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,7 @@ TARGETS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:The target takes only")
 @pytest.mark.parametrize("y", TARGETS.values(), ids=TARGETS)
 def test_binning_stays_close_to_the_exact_estimate(y):
     relevance = KDERelevance().fit(y)
@@ -54,3 +55,30 @@ def test_one_tail_is_zeroed_beyond_the_mode(extremes, sign):
 def test_a_hopelessly_small_bandwidth_is_refused():
     with pytest.raises(ValueError, match="larger bandwidth"):
         KDERelevance(bandwidth=1e-3).fit(np.arange(100_000))
+
+
+RATINGS = np.repeat([1.0, 2, 3, 4, 5], [50, 100, 250, 400, 200])
+
+
+@pytest.mark.parametrize("step", [1, 0.5, 12])
+def test_ratings_with_a_narrow_bandwidth_warn_and_the_advice_helps(step):
+    y, gap = RATINGS * step, [3.5 * step]
+    for bandwidth in "silverman", step / 10:
+        with pytest.warns(UserWarning, match=f"only 5 values.*Pass bandwidth={step} "):
+            assert KDERelevance(bandwidth=bandwidth).fit(y).transform(gap) > 0.9
+    assert KDERelevance(bandwidth=step).fit(y).transform(gap) < 0.1
+
+
+def test_ratings_counted_by_weights_warn_too():
+    values, counts = np.unique(RATINGS, return_counts=True)
+    with pytest.warns(UserWarning, match="far under that spacing"):
+        KDERelevance().fit(values, sample_weight=counts)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [RATINGS[::50], (TARGETS["normal"] * 10).round(), np.repeat([0, 20], 500)],
+    ids=["few rows", "fine steps", "two modes"],
+)
+def test_other_whole_numbers_do_not_warn(y):
+    KDERelevance().fit(y)
