@@ -15,6 +15,11 @@ from skutility.metrics._ranking import (
     utility_roc_curve,
 )
 from skutility.metrics._scorer import make_utility_scorer
+from skutility.metrics._tolerance import (
+    tolerance_fbeta,
+    tolerance_precision,
+    tolerance_recall,
+)
 from skutility.metrics._totals import (
     mean_utility,
     normalized_utility,
@@ -33,6 +38,9 @@ __all__ = [
     "relevance_weighted_rmse",
     "ser_curve",
     "sera",
+    "tolerance_fbeta",
+    "tolerance_precision",
+    "tolerance_recall",
     "total_benefit",
     "total_cost",
     "total_utility",
