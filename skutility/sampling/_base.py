@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
 from sklearn.utils import check_random_state
 
 from skutility._input import (
@@ -18,10 +18,25 @@ from skutility._input import (
     feature_table,
     forget_fit,
     target_table,
+    unfreeze,
 )
-from skutility.relevance import fit_relevance
-from skutility.sampling._synthesis import NewRows
-from skutility.utility import RelevanceSource
+from skutility.relevance import BaseRelevance, fit_relevance
+from skutility.sampling._synthesis import NewRows, assemble
+from skutility.utility import BaseUtility, RelevanceSource, relevance_curve
+
+
+def _fit_relevance(
+    given: RelevanceSource | None, y: Floats, needed_by: str
+) -> BaseRelevance:
+    """Fit a relevance, or the one inside a utility. What is frozen is kept."""
+    utility = unfreeze(given)
+    if not isinstance(utility, BaseUtility):
+        return fit_relevance(given, y)
+    if utility is given:
+        utility = clone(utility).fit(y)
+    # This refuses a utility that has no relevance, or a frozen one that lacks its fit.
+    relevance_curve(utility, needed_by)
+    return unfreeze(getattr(utility, "relevance_", utility.relevance))
 
 
 class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
@@ -31,7 +46,7 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
     that has both.
     """
 
-    relevance: RelevanceSource
+    relevance: RelevanceSource | None
     random_state: int | RandomState | None
 
     @abstractmethod
@@ -84,14 +99,11 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         table, values, rng = self._fit(X, y)
         target, restore = target_table(y)
         kept, new = self._draw(table, values, target, rng)
-        rows = np.r_[kept, new.sources]
-        last = new.cells.pop(table.n_columns, None)
-        X_resampled = table.build(rows, new.cells)
-        y_resampled = restore(target.build(rows, {} if last is None else {0: last}))
-        self.sample_indices_ = rows
-        self.is_synthetic_ = np.arange(len(rows)) >= len(kept)
+        X_resampled, y_resampled = assemble(table, target, kept, new)
+        self.sample_indices_ = np.r_[kept, new.sources]
+        self.is_synthetic_ = np.arange(len(self.sample_indices_)) >= len(kept)
         self._record(kept, new)
-        return X_resampled, y_resampled
+        return X_resampled, restore(y_resampled)
 
     def _record(self, kept: Indices, new: NewRows) -> None:
         """Set any further attributes that describe the rows of the result."""
@@ -101,7 +113,7 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         table, values = feature_table(X), as_target(y)
         check_lengths(X=table.n_rows, y=len(values))
         rng = check_random_state(self.random_state)
-        self.relevance_ = fit_relevance(self.relevance, values)
+        self.relevance_ = _fit_relevance(self.relevance, values, type(self).__name__)
         self.n_samples_out_ = self._plan(table, values)
         # By hand, because scikit-learn refuses repeated names and names of mixed types.
         self.n_features_in_ = table.n_columns

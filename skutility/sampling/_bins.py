@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from skutility._input import Floats, Indices, Mask, check_number
+from skutility._input import Floats, Indices, Mask, Table, check_number
 from skutility.relevance import Curve
+from skutility.sampling._limits import check_result_size
 
 
 class Bins(NamedTuple):
@@ -46,12 +47,12 @@ def members(y: Floats, ranges: Floats) -> list[Indices]:
     )
 
 
-def new_counts(strategy: Any, bins: Bins) -> Indices:
+def new_counts(strategy: Any, bins: Bins, X: Table) -> Indices:
     """Return the size that ``sampling_strategy`` asks of each bin; never 0."""
     if isinstance(strategy, Mapping):
-        sizes = bins.counts * _factors_by_kind(strategy, bins)
+        sizes = _multiply(bins, _factors_by_kind(strategy, bins), X)
     elif isinstance(strategy, Iterable) and not isinstance(strategy, str):
-        sizes = bins.counts * _factors_by_bin(list(strategy), bins)
+        sizes = _multiply(bins, _factors_by_bin(list(strategy), bins), X)
     elif strategy == "balance":
         sizes = _share_out(np.ones(len(bins.counts)), bins)
     elif strategy == "extreme":
@@ -61,11 +62,14 @@ def new_counts(strategy: Any, bins: Bins) -> Indices:
             "sampling_strategy must be 'balance', 'extreme', factors such as "
             f"{{'rare': 3, 'common': 0.5}}, or one factor per bin; got {strategy!r}."
         )
-    if sizes.sum() >= np.iinfo(np.intp).max:
-        raise ValueError(
-            f"sampling_strategy asks for {sizes.sum():g} rows, more than can be held."
-        )
     return np.maximum(np.rint(sizes), 1).astype(np.intp)
+
+
+def _multiply(bins: Bins, factors: Floats, X: Table) -> Floats:
+    with np.errstate(over="ignore"):
+        sizes = bins.counts * factors
+        check_result_size(sizes.sum(), X, "sampling_strategy")
+    return sizes
 
 
 def _share_out(shares: Floats, bins: Bins) -> Floats:

@@ -4,12 +4,18 @@ import numbers
 from collections.abc import Callable, Collection
 from decimal import Decimal
 from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from skutility._input import DATE_TYPES, Indices, Role, Table
+from skutility._input import DATE_TYPES, Indices, Mask, Role, Table
 from skutility.sampling._features import MISSING, Categories, Numbers
+from skutility.sampling._indicators import Bits, linked_groups
+
+# So many rows are enough to tell most columns of labels from those of 0 and 1.
+_GLANCE = 32
 
 
 def _is_missing(item: Any) -> bool:
@@ -29,27 +35,67 @@ def _role_of_type(kind: type) -> Role:
     return Role.NUMBER if issubclass(kind, numbers.Real | Decimal) else Role.CATEGORY
 
 
+def _to_decimal(number: float, places: int, low: Decimal, high: Decimal) -> Decimal:
+    # The float nearest to an end of the range may lie beyond it.
+    return max(low, min(high, Decimal(f"{number:.{places}f}")))
+
+
 def _decimal_maker(items: list[Decimal]) -> Callable[[float], Decimal]:
-    """Return a conversion to decimals with no more digits than ``items`` have."""
+    """Return a conversion to decimals with the places and the range of ``items``."""
     finite = [item for item in items if item.is_finite()] or [Decimal(0)]
     places = max(0, *(-int(item.as_tuple().exponent) for item in finite))
-    digits = max(0, *(item.adjusted() + 1 if item else 0 for item in finite))
-    largest = Decimal(f"0{'9' * digits}.{'9' * places}")
-    return lambda number: max(
-        largest.copy_negate(), min(largest, Decimal(f"{number:.{places}f}"))
-    )
+    return partial(_to_decimal, places=places, low=min(finite), high=max(finite))
+
+
+def _zeros_and_ones(items: list[Any]) -> bool:
+    try:
+        return all(map(_is_missing, set(items) - {0, 1}))
+    except TypeError:  # Not even labels, which reading the column reports.
+        return False
 
 
 class Column:
-    """A column of a table. Its role is settled once, from all of its rows."""
+    """A column of a table. Its role and range are settled once, from all its rows.
+
+    A column of 0 and 1 is a category, and ``ones`` tells where it is 1. Columns with
+    the same ``group`` take a new row's cells from the same real row.
+    """
 
     def __init__(self, table: Table, position: int, categorical: bool = False) -> None:
         self._table, self._position = table, position
         self._dtype: type = np.float64
         self.to_object: Callable[[Any], Any] | None = None
-        self.role = Role.CATEGORY if categorical else table.role(position)
-        if self.role is Role.UNKNOWN:
-            self._inspect(table.objects(position, np.arange(table.n_rows)))
+        self.ones: Bits | None = None
+        self.group = position
+        everyone = np.arange(table.n_rows)
+        self.role = table.role(position)
+        if self.role is Role.UNKNOWN and not categorical:
+            self._inspect(table.objects(position, everyone))
+        if self.role is Role.NUMBER:
+            self._survey_numbers(everyone)
+        elif categorical or self.role is Role.CATEGORY:
+            self._survey_labels(everyone)
+        if categorical or self.ones is not None:
+            self.role = Role.CATEGORY
+
+    def _survey_numbers(self, everyone: Indices) -> None:
+        values, present = self._numbers(everyone)
+        finite = values[np.isfinite(values)]
+        self._range = (finite.min(), finite.max()) if len(finite) else (0, 0)
+        if self._range == (0, 1) and ((finite == 0) | (finite == 1)).all():
+            is_one = present.copy()
+            is_one[present] = values == 1
+            self.ones = np.packbits(is_one)
+
+    def _survey_labels(self, everyone: Indices) -> None:
+        for rows in everyone[:_GLANCE], everyone:
+            items = self._table.objects(self._position, rows)
+            if not _zeros_and_ones(items):
+                return
+        is_one = np.fromiter(map({1}.__contains__, items), bool, len(items))
+        # A column that is never 1 would link all the others.
+        if is_one.any():
+            self.ones = np.packbits(is_one)
 
     def _inspect(self, items: list[Any]) -> None:
         items = [item for item in items if type(item) is str or not _is_missing(item)]
@@ -77,12 +123,15 @@ class Column:
             return None
         if self.role is Role.CATEGORY:
             return Categories(self._codes(self._table.objects(self._position, rows)))
+        return Numbers(*self._numbers(rows), self._range)
+
+    def _numbers(self, rows: Indices) -> tuple[NDArray[Any], Mask]:
         if self.to_object is None:
-            return Numbers(*self._table.numbers(self._position, rows))
+            return self._table.numbers(self._position, rows)
         items = self._table.objects(self._position, rows)
         present = [not _is_missing(item) for item in items]
         values = [item for item, there in zip(items, present, strict=True) if there]
-        return Numbers(np.array(values, dtype=self._dtype), np.array(present))
+        return np.array(values, dtype=self._dtype), np.array(present)
 
     def _codes(self, items: list[Any]) -> Indices:
         try:
@@ -94,3 +143,13 @@ class Column:
             ) from error
         codes = {label: code for code, label in enumerate(labels)}
         return np.array([codes.get(item, MISSING) for item in items], dtype=np.intp)
+
+
+def read_columns(X: Table, categorical: Mask, target: Table) -> list[Column]:
+    """Return the columns of X, with their groups, and then the target."""
+    columns = [Column(X, j, named) for j, named in enumerate(categorical)]
+    ones = {j: c.ones for j, c in enumerate(columns) if c.ones is not None}
+    for group in linked_groups(ones):
+        for position in group:
+            columns[position].group = group[0]
+    return [*columns, Column(target, 0)]

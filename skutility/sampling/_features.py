@@ -3,6 +3,7 @@
 Rows are counted within the bin.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -52,11 +53,14 @@ class Categories:
 class Numbers:
     """Numbers in their own dtype. Infinite ones are treated like missing ones.
 
-    ``numbers`` holds the cells that are ``present``. A coordinate is a number as a
-    share of the bin's range, or NaN.
+    ``numbers`` holds the cells that are ``present``, and ``limits`` the ends of the
+    whole column. A coordinate is a number as a share of the bin's range, or NaN.
     """
 
-    def __init__(self, numbers: NDArray[Any], present: Mask) -> None:
+    def __init__(
+        self, numbers: NDArray[Any], present: Mask, limits: tuple[Any, Any]
+    ) -> None:
+        self._limits = np.array(limits, numbers.dtype)
         finite = np.isfinite(numbers)
         numbers = numbers[finite]
         self._known = present.copy()
@@ -95,14 +99,26 @@ class Numbers:
         return self._cells(donors, values, both)
 
     def perturb(self, rows: Indices, size: Floats, rng: RandomState) -> Cells:
-        """Add noise of ``size`` standard deviations. What is missing stays so."""
+        """Add noise of ``size`` standard deviations, as far as the limits allow.
+
+        What is missing stays so.
+        """
         known = self.coordinates[self._known]
         spread = known.std(ddof=1) if len(known) > 1 else 0.0
-        noise = size * spread * rng.standard_normal(len(rows))
         with np.errstate(over="ignore"):
+            noise = size * spread * rng.standard_normal(len(rows))
             steps = 2 * noise * self._half_range
-        return self._cells(rows, moved(self._values[rows], steps), self._known[rows])
+        values = moved(self._values[rows], steps).clip(*self._limits)
+        return self._cells(rows, values, self._known[rows])
 
     def _cells(self, donors: Indices, values: NDArray[Any], valid: Mask) -> Cells:
         computed = valid & (values != self._values[donors])
         return Cells(donors, computed, values[computed])
+
+
+def as_one(group: Sequence[Numbers | Categories]) -> Numbers | Categories:
+    """Return what makes the new cells of a column, or picks donors for linked ones."""
+    if len(group) == 1:
+        return group[0]
+    lacking = np.any([member.coordinates == MISSING for member in group], axis=0)
+    return Categories(np.where(lacking, MISSING, 0))

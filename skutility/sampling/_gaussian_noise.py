@@ -4,23 +4,24 @@ import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from skutility._input import Indices, check_number
-from skutility.sampling._binned import BinnedSampler, Strategy
+from skutility._input import Indices, Table, check_number
+from skutility.sampling._binned import Strategy, SynthesizingSampler
+from skutility.sampling._bins import Bins
 from skutility.sampling._synthesis import NewRows, RareBin
 from skutility.utility import RelevanceSource
 
 
-class GaussianNoiseSampler(BinnedSampler):
+class GaussianNoiseSampler(SynthesizingSampler):
     """Add noisy copies of the rare rows, and thin the common ones.
 
-    Each number of a copy, the target included, gets Gaussian noise. Nothing is clipped
-    to the data's range, so a value near 0 can change sign. Categories are drawn by
-    their frequency in the bin. Missing values stay missing, and other columns, such as
-    dates, are copied.
+    Each number of a copy, the target included, gets Gaussian noise, and stops at the
+    lowest and highest value of its column. Categories, 0/1 columns and whole one-hot
+    groups are drawn by their frequency in the bin. Missing values stay missing, and
+    other columns, such as dates, are copied.
 
     Parameters
     ----------
-    relevance : relevance transformer, default=None
+    relevance : relevance transformer or Utility, default=None
         Which values matter; None is ``BoxplotRelevance()``. ``fit`` learns a clone of
         it, unless it is wrapped in ``FrozenEstimator``.
     threshold : float in [0, 1], default=0.8
@@ -42,7 +43,7 @@ class GaussianNoiseSampler(BinnedSampler):
         deviation in the bin.
     categorical_features : array-like of int, str or bool, default=None
         Positions, names or a mask of columns that hold categories although they are
-        numbers. Text, boolean and categorical columns always count as categories.
+        numbers. Text, boolean, categorical and 0/1 columns always count as such.
     random_state : int, RandomState instance or None, default=None
         Pass an int for the same result on every call.
 
@@ -109,7 +110,8 @@ class GaussianNoiseSampler(BinnedSampler):
         self.categorical_features = categorical_features
         self.random_state = random_state
 
-    def _check_parameters(self) -> None:
+    def _check(self, X: Table, bins: Bins) -> None:
+        super()._check(X, bins)
         check_number(self.perturbation, "perturbation", 0)
 
     def _make_rows(

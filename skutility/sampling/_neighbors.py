@@ -13,8 +13,23 @@ from skutility.sampling._features import Categories, Numbers
 _BLOCK_ENTRIES = 1_000_000
 # With more columns than this, a tree is often slower than comparing all pairs.
 _TREE_COLUMNS = 6
+# Up to this many neighbours, a scan for each is faster than one partition.
+_SCANS = 32
 # In a larger bin, a median distance is taken to this many random rows.
 MEDIAN_SAMPLE = 2_000
+
+
+def _smallest(squared: Floats, k: int) -> Indices:
+    """Return where each row's k smallest entries are, in order. They may be spoilt."""
+    if k > _SCANS:
+        found = squared.argpartition(k - 1, axis=1)[:, :k]
+        order = np.take_along_axis(squared, found, axis=1).argsort(axis=1)
+        return np.take_along_axis(found, order, axis=1)
+    found = np.empty((len(squared), k), dtype=np.intp)
+    for rank in range(k):
+        found[:, rank] = squared.argmin(axis=1)
+        squared[np.arange(len(squared)), found[:, rank]] = np.inf
+    return found
 
 
 class Space:
@@ -63,29 +78,40 @@ class Space:
                 squared += mismatches
             yield block, squared
 
-    def nearest(self, rows: Indices, k: int, rng: RandomState) -> Indices:
-        """Return the k nearest other rows of each row. Ties are broken at random."""
+    def _nearest(
+        self, points: Floats, rows: Indices, k: int
+    ) -> Iterator[tuple[slice, Indices]]:
+        """Yield the k nearest other rows for each block of ``rows``."""
+        euclidean = not (self._labels or self._missing.size)
+        if euclidean and self._points.shape[1] <= _TREE_COLUMNS:
+            tree = KDTree(points)
+            for block in blocks(len(rows), _BLOCK_ENTRIES // k):
+                found = tree.query(points[rows[block]], k + 1)[1]
+                self_last = np.argsort(found == rows[block, None], 1, kind="stable")
+                yield block, np.take_along_axis(found, self_last[:, :k], axis=1)
+            return
+        everyone = np.arange(len(points))
+        for block, squared in self._squared_distances(points, rows, everyone):
+            squared[np.arange(len(squared)), rows[block]] = np.inf
+            yield block, _smallest(squared, k)
+
+    def draw_near(self, sources: Indices, k: int, rng: RandomState) -> Indices:
+        """Draw one of each source's k nearest other rows. Ties are broken at random."""
         # A tiny random coordinate breaks the ties. Broken by position, they would
         # make the same few rows the neighbours of all their equals.
         lengths = np.linalg.norm(self._points, axis=1)
         typical = np.median(lengths[lengths > 0]) if lengths.any() else 1.0
         jitter = 1e-6 * typical * rng.random_sample(len(lengths))
         points = np.column_stack([self._points, jitter])
-        euclidean = not (self._labels or self._missing.size)
-        if euclidean and self._points.shape[1] <= _TREE_COLUMNS:
-            found = KDTree(points).query(points[rows], k + 1)[1]
-            self_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
-            return np.take_along_axis(found, self_last[:, :k], axis=1)
-        found = np.empty((len(rows), k), dtype=np.intp)
-        everyone = np.arange(len(points))
-        for block, squared in self._squared_distances(points, rows, everyone):
-            each = np.arange(len(squared))
-            squared[each, rows[block]] = np.inf
-            # For the usual k, several scans are much faster than one partition.
-            for rank in range(k):
-                found[block, rank] = squared.argmin(axis=1)
-                squared[each, found[block, rank]] = np.inf
-        return found
+        ranks = rng.randint(k, size=len(sources))
+        distinct, inverse = np.unique(sources, return_inverse=True)
+        order = np.argsort(inverse)
+        ordered = inverse[order]
+        drawn = np.empty(len(sources), dtype=np.intp)
+        for block, found in self._nearest(points, distinct, k):
+            served = order[slice(*np.searchsorted(ordered, [block.start, block.stop]))]
+            drawn[served] = found[inverse[served] - block.start, ranks[served]]
+        return drawn
 
     def median_distance(self, rows: Indices, rng: RandomState) -> Floats:
         """Return each row's median distance to the other rows."""

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from skutility._input import Indices, check_integer, check_number
+from skutility._input import Indices, Table, check_number
 from skutility.sampling._binned import InterpolatingSampler, Strategy
+from skutility.sampling._bins import Bins
 from skutility.sampling._synthesis import NewRows, RareBin
 from skutility.utility import RelevanceSource
 
@@ -21,7 +22,7 @@ class SMOGN(InterpolatingSampler):
 
     Parameters
     ----------
-    relevance : relevance transformer, default=None
+    relevance : relevance transformer or Utility, default=None
         Which values matter; None is ``BoxplotRelevance()``. ``fit`` learns a clone of
         it, unless it is wrapped in ``FrozenEstimator``.
     threshold : float in [0, 1], default=0.8
@@ -40,13 +41,14 @@ class SMOGN(InterpolatingSampler):
         bins gain as many rows as with True.
     k_neighbors : int, default=5
         How many of the nearest rows in its bin a row's neighbour is drawn from. In a
-        bin too small for that, it is drawn from all the others.
+        bin too small for that, it is drawn from all the others. Short of that, the
+        limit is 1,000.
     perturbation : float, default=0.02
         The largest size of the noise, as a share of each column's standard deviation
         in the bin.
     categorical_features : array-like of int, str or bool, default=None
         Positions, names or a mask of columns that hold categories although they are
-        numbers. Text, boolean and categorical columns always count as categories.
+        numbers. Text, boolean, categorical and 0/1 columns always count as such.
     random_state : int, RandomState instance or None, default=None
         Pass an int for the same result on every call.
 
@@ -118,8 +120,8 @@ class SMOGN(InterpolatingSampler):
         self.categorical_features = categorical_features
         self.random_state = random_state
 
-    def _check_parameters(self) -> None:
-        check_integer(self.k_neighbors, "k_neighbors", 1)
+    def _check(self, X: Table, bins: Bins) -> None:
+        super()._check(X, bins)
         check_number(self.perturbation, "perturbation", 0)
 
     def _make_rows(

@@ -3,7 +3,7 @@
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from skutility._input import Indices, check_integer
+from skutility._input import Indices
 from skutility.sampling._binned import InterpolatingSampler, Strategy
 from skutility.sampling._synthesis import NewRows, RareBin
 from skutility.utility import RelevanceSource
@@ -13,8 +13,9 @@ class SMOTER(InterpolatingSampler):
     """SMOTE for regression: interpolate between rare rows, and thin the common ones.
 
     A new row lies at a random point between a rare row and one of its nearest
-    neighbours in the same bin. Each of its categories comes from either parent. Its
-    target is the parents' mean, weighted by the inverse of its distance to each.
+    neighbours in the same bin. Each of its categories comes from either parent, as
+    does a 0/1 column or a whole one-hot group. Its target is the parents' mean,
+    weighted by the inverse of its distance to each.
 
     The distance is Euclidean, with each number scaled by its range in the bin. A
     category that differs counts as 1, as does a value that only one row lacks. Columns
@@ -22,7 +23,7 @@ class SMOTER(InterpolatingSampler):
 
     Parameters
     ----------
-    relevance : relevance transformer, default=None
+    relevance : relevance transformer or Utility, default=None
         Which values matter; None is ``BoxplotRelevance()``. ``fit`` learns a clone of
         it, unless it is wrapped in ``FrozenEstimator``.
     threshold : float in [0, 1], default=0.8
@@ -41,10 +42,11 @@ class SMOTER(InterpolatingSampler):
         bins gain as many rows as with True.
     k_neighbors : int, default=5
         How many of the nearest rows in its bin a row's neighbour is drawn from. In a
-        bin too small for that, it is drawn from all the others.
+        bin too small for that, it is drawn from all the others. Short of that, the
+        limit is 1,000.
     categorical_features : array-like of int, str or bool, default=None
         Positions, names or a mask of columns that hold categories although they are
-        numbers. Text, boolean and categorical columns always count as categories.
+        numbers. Text, boolean, categorical and 0/1 columns always count as such.
     random_state : int, RandomState instance or None, default=None
         Pass an int for the same result on every call.
 
@@ -116,9 +118,6 @@ class SMOTER(InterpolatingSampler):
         self.k_neighbors = k_neighbors
         self.categorical_features = categorical_features
         self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_integer(self.k_neighbors, "k_neighbors", 1)
 
     def _make_rows(
         self, rare: RareBin, sources: Indices, rng: RandomState

@@ -1,15 +1,16 @@
 """Make new rows from those of one rare bin, by interpolation or by noise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
 
-from skutility._input import Cells, Floats, Indices
+from skutility._input import Cells, Floats, Indices, Table
 from skutility.sampling._columns import Column
-from skutility.sampling._features import Numbers
+from skutility.sampling._features import Categories, Numbers, as_one
+from skutility.sampling._limits import MAX_NEIGHBORS
 from skutility.sampling._neighbors import Space
 
 
@@ -49,6 +50,13 @@ def concatenate(parts: Sequence[NewRows], columns: Sequence[Column]) -> NewRows:
     )
 
 
+def assemble(X: Table, target: Table, kept: Indices, new: NewRows) -> tuple[Any, Any]:
+    """Return the kept rows and then the new ones, in each table's own container."""
+    rows, cells = np.r_[kept, new.sources], dict(new.cells)
+    last = cells.pop(X.n_columns, None)
+    return X.build(rows, cells), target.build(rows, {} if last is None else {0: last})
+
+
 class RareBin:
     """A bin of two or more rows. Its methods take rows as counted within the bin."""
 
@@ -58,6 +66,20 @@ class RareBin:
         self._features = {j: f for j, f in enumerate(features) if f is not None}
         # A target of categorical dtype has no values in between; it is copied.
         self._target = {len(features): target} if isinstance(target, Numbers) else {}
+        groups: dict[int, list[int]] = {}
+        for position in self._features:
+            groups.setdefault(columns[position].group, []).append(position)
+        self._groups = [
+            (group, as_one([self._features[j] for j in group]))
+            for group in groups.values()
+        ]
+
+    def _cells(self, make: Callable[[Numbers | Categories], Cells]) -> dict[int, Cells]:
+        """Make the features' new cells, once for each group of columns."""
+        cells: dict[int, Cells] = {}
+        for positions, feature in self._groups:
+            cells |= dict.fromkeys(positions, make(feature))
+        return cells
 
     @cached_property
     def _space(self) -> Space:
@@ -65,10 +87,11 @@ class RareBin:
 
     def draw_neighbors(self, sources: Indices, k: int, rng: RandomState) -> Indices:
         """Draw one of its k nearest rows for each source."""
-        k = min(k, len(self._rows) - 1)
-        distinct, inverse = np.unique(sources, return_inverse=True)
-        nearest = self._space.nearest(distinct, k, rng)
-        return nearest[inverse, rng.randint(k, size=len(sources))]
+        n_others = len(self._rows) - 1
+        if k >= n_others > MAX_NEIGHBORS:
+            drawn = rng.randint(n_others, size=len(sources))
+            return drawn + (drawn >= sources)
+        return self._space.draw_near(sources, min(k, n_others), rng)
 
     def median_distance(self, sources: Indices, rng: RandomState) -> Floats:
         """Return each source's median distance to the other rows."""
@@ -93,10 +116,7 @@ class RareBin:
     ) -> NewRows:
         """Make a row at a random point between each source and its neighbour."""
         share = rng.random_sample(len(sources))
-        cells = {
-            position: feature.blend(sources, neighbors, share, rng)
-            for position, feature in self._features.items()
-        }
+        cells = self._cells(lambda f: f.blend(sources, neighbors, share, rng))
         to_source = self._distance_to(sources, cells)
         total = to_source + self._distance_to(neighbors, cells)
         # The weights 1/d, normalised; parents with equal features count equally.
@@ -107,10 +127,9 @@ class RareBin:
 
     def perturb(self, sources: Indices, size: Floats, rng: RandomState) -> NewRows:
         """Make a copy of each source with noise of ``size`` standard deviations."""
-        cells = {
-            position: column.perturb(sources, size, rng)
-            for position, column in (self._features | self._target).items()
-        }
+        cells = self._cells(lambda f: f.perturb(sources, size, rng))
+        for position, target in self._target.items():
+            cells[position] = target.perturb(sources, size, rng)
         return self._new_rows(sources, sources, cells)
 
     def _new_rows(

@@ -9,6 +9,7 @@ from numpy.random import RandomState
 from skutility._input import Floats, Indices, Table, check_number
 from skutility.relevance import curve_of
 from skutility.sampling._base import BaseSampler
+from skutility.sampling._limits import check_result_size
 from skutility.sampling._synthesis import NewRows
 from skutility.utility import RelevanceSource
 
@@ -22,7 +23,7 @@ class WERCS(BaseSampler):
 
     Parameters
     ----------
-    relevance : relevance transformer, default=None
+    relevance : relevance transformer or Utility, default=None
         Which values matter; None is ``BoxplotRelevance()``. ``fit`` learns a clone of
         it, unless it is wrapped in ``FrozenEstimator``.
     oversample_fraction : float, default=0.5
@@ -82,6 +83,7 @@ class WERCS(BaseSampler):
     def _plan(self, X: Table, y: Floats) -> int:
         over = check_number(self.oversample_fraction, "oversample_fraction", 0)
         under = check_number(self.undersample_fraction, "undersample_fraction", 0, 1)
+        check_result_size((1 + over - under) * len(y), X, "oversample_fraction")
         phi = curve_of(self.relevance_)(y)
         n_added, n_removed = round(over * len(y)), round(under * len(y))
         n_removable = int(np.count_nonzero(phi < 1))

@@ -4,16 +4,20 @@ import numpy as np
 import pytest
 
 from skutility import ControlPointRelevance
-from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler
+from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler, RandomSampler
 
-BINNED = [SMOTER, SMOGN, GaussianNoiseSampler]
+SYNTHESIZING = [SMOTER, SMOGN, GaussianNoiseSampler]
+BINNED = [*SYNTHESIZING, RandomSampler]
 SAMPLERS = [*BINNED, WERCS]
+every_synthesizer = pytest.mark.parametrize("Sampler", SYNTHESIZING)
 every_binned_sampler = pytest.mark.parametrize("Sampler", BINNED)
 every_sampler = pytest.mark.parametrize("Sampler", SAMPLERS)
 
 # φ is 0 up to 10 and 1 from 20; TAILS mirrors that below 0.
 HIGH = ControlPointRelevance([(10, 0), (20, 1)])
 TAILS = ControlPointRelevance([(-20, 1), (-10, 0), (10, 0), (20, 1)])
+# φ is 1 from 20 to 100, and 0 up to 10 and from 200.
+MIDDLE = ControlPointRelevance([(10, 0), (20, 1), (100, 1), (200, 0)])
 
 
 def target(n_common=80, n_high=20, n_low=0, seed=0):
@@ -39,6 +43,12 @@ def grow(Sampler, X_rare, y_rare=None, factor=20, **options):
     )
     X, y = sampler.fit_resample(np.concatenate([X_rare, X_rare[:1]]), np.r_[y_rare, 0])
     return sampler, X[sampler.is_synthetic_], y[sampler.is_synthetic_]
+
+
+def widened(X, y, reach=1e4):
+    """Add two common rows so far out that no noise meets a column's ends."""
+    far = np.full((1, X.shape[1]), reach)
+    return np.r_[X, far, -far], np.r_[y, reach, -reach]
 
 
 def parents(sampler):

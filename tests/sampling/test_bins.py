@@ -13,6 +13,7 @@ from tests.sampling.cases import (
     TAILS,
     every_binned_sampler,
     every_sampler,
+    every_synthesizer,
     features,
     parents,
     target,
@@ -150,7 +151,7 @@ def test_without_common_rows_the_data_are_unchanged(Sampler, strategy):
     assert_array_equal(y_new, y)
 
 
-@every_binned_sampler
+@every_synthesizer
 def test_a_bin_of_one_row_is_copied_with_a_warning(Sampler):
     y = target(n_low=1, n_common=50, n_high=9)
     X = features(y)
@@ -158,7 +159,7 @@ def test_a_bin_of_one_row_is_copied_with_a_warning(Sampler):
         X_new, y_new = Sampler(TAILS, random_state=0).fit_resample(X, y)
     assert caught[0].filename == __file__
     assert_array_equal(X_new[y_new < -20], np.repeat(X[y < -20], 20, axis=0))
-    assert len(np.unique(y_new[y_new > 20])) == 20
+    assert len(np.unique(y_new[y_new > 20])) > 15
 
 
 @pytest.mark.parametrize("n_columns", [2, 12])

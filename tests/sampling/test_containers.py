@@ -12,11 +12,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
 
-from skutility.sampling import SMOTER, WERCS
+from skutility.sampling import SMOTER, WERCS, RandomSampler
 from tests.sampling.cases import (
     HIGH,
     every_binned_sampler,
     every_sampler,
+    every_synthesizer,
     features,
     parents,
     target,
@@ -163,7 +164,7 @@ def test_frames_keep_their_type_columns_dtypes_and_real_rows(Sampler, make):
             assert value is None or (old[a], old[b]) != (None, None), name
 
 
-@every_binned_sampler
+@every_synthesizer
 @every_frame
 def test_only_numbers_get_new_values(Sampler, make):
     X = make()
@@ -294,7 +295,7 @@ def test_a_categorical_target_is_copied(Sampler):
     assert y_new.tolist() == y[sampler.sample_indices_].tolist()
 
 
-@every_binned_sampler
+@every_synthesizer
 @pytest.mark.parametrize(
     "named", [["b"], [1, 2], (-2, -1), np.array([False, True, True]), pd.Index(["b"])]
 )
@@ -315,9 +316,10 @@ def test_a_list_of_floats_and_large_integers_is_not_rounded():
 @pytest.mark.parametrize(
     "form", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array]
 )
-def test_wercs_keeps_sparse_input_sparse(form):
+@pytest.mark.parametrize("Sampler", [WERCS, RandomSampler])
+def test_copying_keeps_sparse_input_sparse(Sampler, form):
     X = features(Y).clip(0).astype(np.float32)
-    sampler = WERCS(HIGH, random_state=0)
+    sampler = Sampler(HIGH, random_state=0)
     X_new, _ = sampler.fit_resample(form(X), Y)
     assert type(X_new) is form
     assert_array_equal(X_new.toarray(), X[sampler.sample_indices_], strict=True)

@@ -13,20 +13,22 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn import config_context
 from sklearn.compose import make_column_transformer
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import OneHotEncoder
 
-from skutility import BoxplotRelevance
+from skutility import BoxplotRelevance, CustomUtility, Utility
 from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler
-from tests.common import with_checks
+from tests.common import newsvendor, with_checks
 from tests.input_table import every_fault, every_form, whole_numbers
 from tests.sampling.cases import (
     HIGH,
     SAMPLERS,
-    every_binned_sampler,
+    SYNTHESIZING,
     every_sampler,
+    every_synthesizer,
     features,
     target,
 )
@@ -70,8 +72,9 @@ import sys
 sys.modules.update(dict.fromkeys(["pandas", "polars", "pyarrow", "imblearn"]))
 from skutility import sampling
 y = [*range(20), 80, 90]
-for name in sampling.__all__:
+for name in set(sampling.__all__) - {"ResampledBaggingRegressor"}:
     getattr(sampling, name)().fit_resample([[value, "a"] for value in y], y)
+sampling.ResampledBaggingRegressor().fit([[value] for value in y], y).predict([[1]])
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -94,7 +97,8 @@ def test_real_rows_can_be_told_from_new_ones(Sampler):
     assert_array_equal(X_new[real], X[sources[real]])
     assert_array_equal(y_new[real], Y[sources[real]])
     assert (Y[sources[~real]] > 20).all()
-    assert Sampler is WERCS or not np.isin(X_new[~real], X).any()
+    copied = np.isin(X_new[~real], X).all(axis=1)
+    assert (copied != (Sampler in SYNTHESIZING)).all()
 
 
 @every_sampler
@@ -122,6 +126,31 @@ def test_the_relevance_is_cloned_unless_it_is_frozen(Sampler):
     assert Sampler(FrozenEstimator(fitted)).fit(X, Y).relevance_ is fitted
     assert Sampler(fitted).fit(X, Y).relevance_.control_points_[1, 0] == np.median(Y)
     assert_array_equal(fitted.control_points_, points)
+
+
+@every_sampler
+@pytest.mark.parametrize("relevance", [HIGH, BoxplotRelevance("high", coef=0.5), None])
+def test_a_utility_stands_for_its_relevance(Sampler, relevance):
+    utility = Utility(relevance, loss="bounded")
+    sampler, reference = (Sampler(r, random_state=0) for r in (utility, relevance))
+    assert_array_equal(sampler.fit_resample(X, Y)[0], reference.fit_resample(X, Y)[0])
+    assert type(sampler.relevance_) is type(reference.relevance_)
+    assert not hasattr(utility, "relevance_")
+
+
+def test_a_utility_is_fitted_anew_unless_it_or_its_relevance_is_frozen():
+    fitted = Utility().fit(Y * 1.1)
+    assert SMOTER(fitted).fit(X, Y).relevance_.control_points_[1, 0] == np.median(Y)
+    for frozen in FrozenEstimator(fitted), Utility(FrozenEstimator(fitted.relevance_)):
+        assert SMOTER(frozen).fit(X, Y).relevance_ is fitted.relevance_
+    assert SMOTER(FrozenEstimator(Utility(HIGH))).fit(X, Y).relevance_ is HIGH
+    with pytest.raises(NotFittedError):
+        SMOTER(FrozenEstimator(Utility())).fit(X, Y)
+
+
+def test_a_utility_without_a_relevance_is_refused():
+    with pytest.raises(ValueError, match=r"WERCS needs a relevance.*CustomUtility"):
+        WERCS(CustomUtility(newsvendor)).fit(X, Y)
 
 
 @every_form
@@ -165,7 +194,7 @@ def test_bad_features_are_refused(bad, message):
         SMOTER(HIGH).fit_resample(bad, Y)
 
 
-@every_binned_sampler
+@every_synthesizer
 def test_sparse_features_are_refused_with_a_way_out(Sampler):
     with pytest.raises(ValueError, match=r"sparse.*before encoding.*WERCS"):
         Sampler(HIGH).fit_resample(sparse.csr_matrix(X), Y)
@@ -187,7 +216,7 @@ def test_sparse_features_are_refused_with_a_way_out(Sampler):
         (SMOTER, "sampling_strategy", [1, 2, 3], r"3 factor.*2 bin.*bin 1 \(rare"),
         (SMOTER, "sampling_strategy", [2, 2], r"bin 0 \(common.*\[0, 1\]"),
         (SMOTER, "sampling_strategy", {"rare": 0.5}, r"rare bins.*\[1, inf\)"),
-        (SMOTER, "sampling_strategy", {"rare": 1e30}, "more than can be held"),
+        (SMOTER, "sampling_strategy", {"rare": 1e30}, "past the limit"),
         (SMOTER, "sampling_strategy", {"high": 2}, "'rare', 'common'"),
         (SMOTER, "categorical_features", "a", "a list of"),
         (SMOTER, "categorical_features", ["a"], "no column names"),

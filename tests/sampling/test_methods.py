@@ -7,14 +7,23 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skutility import ControlPointRelevance
-from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler, _neighbors
+from skutility.sampling import (
+    SMOGN,
+    SMOTER,
+    WERCS,
+    GaussianNoiseSampler,
+    RandomSampler,
+    _neighbors,
+)
 from tests.sampling.cases import (
     HIGH,
+    MIDDLE,
     every_binned_sampler,
     features,
     grow,
     parents,
     target,
+    widened,
 )
 
 
@@ -71,10 +80,10 @@ def _several_blocks(monkeypatch):
 
 
 @every_layout
-@pytest.mark.parametrize("k", [1, 5])
+@pytest.mark.parametrize("k", [1, 5, 35])
 def test_smoter_uses_exactly_the_k_nearest_neighbours(X, categorical, k):
     sampler, _, _ = grow(
-        SMOTER, X, factor=90, k_neighbors=k, categorical_features=categorical
+        SMOTER, X, factor=20 * k, k_neighbors=k, categorical_features=categorical
     )
     sources, neighbors = parents(sampler)
     for row, distances in enumerate(distances_to_others(X, categorical)):
@@ -153,12 +162,14 @@ def test_every_rare_row_is_a_source_equally_often(Sampler):
 def test_noise_follows_the_standard_deviation_in_the_bin():
     y = target(n_common=50, n_high=5)
     X = features(y) * np.where(y > 20, 1, 1000)[:, None] * [1, 1e-3, 50]
+    X, y = widened(X, y)
     sampler = GaussianNoiseSampler(
-        HIGH, sampling_strategy={"rare": 800}, perturbation=0.1, random_state=0
+        MIDDLE, sampling_strategy={"rare": 800}, perturbation=0.1, random_state=0
     )
     new = np.column_stack(sampler.fit_resample(X, y))[sampler.is_synthetic_]
     old = np.c_[X, y]
-    noise = (new - old[parents(sampler)[0]]) / old[y > 20].std(axis=0, ddof=1) / 0.1
+    spread = old[(y > 20) & (y < 100)].std(axis=0, ddof=1)
+    noise = (new - old[parents(sampler)[0]]) / spread / 0.1
     assert_allclose(noise.mean(axis=0), 0, atol=0.06)
     assert_allclose(np.cov(noise.T), np.eye(4), atol=0.08)
     assert np.mean(np.abs(noise) < 1) == pytest.approx(0.683, abs=0.02)
@@ -195,8 +206,14 @@ def test_smogn_noise_is_the_smaller_of_perturbation_and_safe_distance(
     perturbation, size
 ):
     # The only other row is one range away, so the safe distance is 0.5.
-    X, y = np.array([[0.0], [8.0]]), np.array([30.0, 50.0])
-    sampler, X_new, y_new = grow(SMOGN, X, y, 2000, perturbation=perturbation)
+    X, y = widened(np.array([[0.0], [8.0]]), np.array([30.0, 50.0]))
+    sampler = SMOGN(
+        MIDDLE,
+        sampling_strategy={"rare": 2000},
+        perturbation=perturbation,
+        random_state=0,
+    )
+    X_new, y_new = (part[4:] for part in sampler.fit_resample(X, y))
     sources, _ = parents(sampler)
     assert np.std(X_new - X[sources]) == pytest.approx(size * 8 / 2**0.5, rel=0.05)
     assert np.std(y_new - y[sources]) == pytest.approx(size * 20 / 2**0.5, rel=0.05)
@@ -211,6 +228,15 @@ def test_smogn_median_from_a_sample_is_close_to_the_exact_one(monkeypatch):
     used = gaps[sources, neighbors] / (np.median(gaps, axis=1)[sources] / 2)
     assert 0.9 < used.max() < 1.2
     assert 0.05 < np.mean(sources == neighbors) < 0.3
+
+
+def test_the_random_sampler_only_repeats_and_drops_rows():
+    y = target(n_common=99, n_high=1)
+    X = features(y)
+    sampler = RandomSampler(HIGH, random_state=0)
+    X_new, y_new = sampler.fit_resample(X, y)
+    assert_array_equal(np.c_[X_new, y_new], np.c_[X, y][sampler.sample_indices_])
+    assert np.sum(y_new > 20) == len(np.unique(y_new[y_new < 20])) == 50
 
 
 LINEAR = ControlPointRelevance([(0, 0, 1), (1, 1, 1)])
