@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.measure import peak_megabytes, print_table, seconds
 from skutility import BoxplotRelevance, ControlPointRelevance
-from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler
+from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler, RandomSampler
 
 THRESHOLD = 0.8
 
@@ -40,7 +40,7 @@ def at_scale(n_rows: int) -> None:
     rows = []
     for relevance in (BoxplotRelevance(), large_bin):
         n_rare = np.count_nonzero(relevance.fit_transform(y) >= THRESHOLD)
-        for Sampler in (SMOTER, SMOGN, GaussianNoiseSampler, WERCS):
+        for Sampler in (SMOTER, SMOGN, GaussianNoiseSampler, RandomSampler, WERCS):
             work = partial(Sampler(relevance, random_state=0).fit_resample, X, y)
             time, memory = seconds(work, repeat=1), peak_megabytes(work)
             rows.append([Sampler.__name__, f"{n_rare:,}", f"{time:.2f}", round(memory)])

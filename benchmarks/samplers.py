@@ -3,6 +3,9 @@
 Run as ``python -m benchmarks.samplers --data FOLDER``; the protocol is that of
 ``benchmarks.protocol``. The samplers have their default settings, and see each training
 fold before its text columns are encoded. The plain model always runs, as the yardstick.
+"Bagging" grows the forest's trees, on the forest's encoded columns, from resampled bags
+in place of bootstrap samples. "Wrapped" is the learner inside
+``UtilityWeightedRegressor``, and runs only if ``--methods`` names it.
 
 Recall is ``utility_recall`` at its default threshold, whatever the sampler's; folds
 count by their number of relevant cases. SERA and RMSE are multiples of the plain
@@ -18,6 +21,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 import skutility
 from benchmarks.measure import print_table
@@ -31,10 +36,26 @@ from benchmarks.protocol import (
     read_frames,
 )
 from skutility import Utility, sera, total_utility, utility_recall
-from skutility.sampling import SMOGN, SMOTER, WERCS, GaussianNoiseSampler
+from skutility.sampling import (
+    SMOGN,
+    SMOTER,
+    WERCS,
+    GaussianNoiseSampler,
+    RandomSampler,
+    ResampledBaggingRegressor,
+)
 
-BINNED = {"smoter": SMOTER, "smogn": SMOGN, "noise": GaussianNoiseSampler}
-METHODS = ("plain", "wrapped", *BINNED, "wercs")
+BINNED = {
+    "random": RandomSampler,
+    "smoter": SMOTER,
+    "smogn": SMOGN,
+    "noise": GaussianNoiseSampler,
+}
+BAGGED = {
+    "bagging": {},
+    "bagging-smoter-varied": {"sampler": SMOTER(), "rare_share": "varied"},
+}
+METHODS = ("plain", *BINNED, "wercs", *BAGGED, "wrapped")
 THRESHOLD = 0.8
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -63,12 +84,25 @@ def predictions(
                 )
                 yield run, loss, model.fit(one_hot(X), y).predict(X_test)
             continue
-        key = run.method, run.threshold
-        if key not in resampled:
-            resampled[key] = resample(*key, X, y)
-        X_train, y_train = resampled[key]
-        predicted = learner.fit(one_hot(X_train), y_train).predict(X_test)
+        if run.method in BAGGED:
+            model = bagged(learner, run.method).fit(one_hot(X), y)
+        else:
+            key = run.method, run.threshold
+            if key not in resampled:
+                resampled[key] = resample(*key, X, y)
+            X_train, y_train = resampled[key]
+            model = learner.fit(one_hot(X_train), y_train)
+        predicted = model.predict(X_test)
         yield from ((run, loss, predicted) for loss in utilities)
+
+
+def bagged(forest: RandomForestRegressor, method: str) -> ResampledBaggingRegressor:
+    tree = DecisionTreeRegressor(
+        max_features=forest.max_features, min_samples_leaf=forest.min_samples_leaf
+    )
+    return ResampledBaggingRegressor(
+        tree, n_estimators=forest.n_estimators, random_state=0, **BAGGED[method]
+    )
 
 
 def resample(
@@ -151,19 +185,25 @@ def print_sweep(sums: pd.DataFrame, runs: list[Run], measure: str, loss: str) ->
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS[:-1])
     parser.add_argument(
         "--sweep",
         nargs="*",
         choices=LEARNERS,
         default=["ridge", "boosting"],
-        help="learners on which the selected samplers try every threshold",
+        help="learners on which the swept samplers try every threshold",
     )
+    parser.add_argument("--swept", nargs="+", choices=BINNED, default=["smoter"])
     parser.add_argument("--details", action="store_true", help="show each data set")
     options = parser.parse_args()
-    swept = [m for m in BINNED if m in options.methods and options.sweep]
+    swept = [m for m in options.swept if m in options.methods and options.sweep]
     needed = {"plain", *options.methods, *(["wercs"] if swept else [])}
-    main_runs = [Run(m, name) for name in LEARNERS for m in METHODS if m in needed]
+    main_runs = [
+        Run(m, name)
+        for name in LEARNERS
+        for m in METHODS
+        if m in needed and (name == "forest" or m not in BAGGED)
+    ]
     sweep = [
         Run(m, name, t) for name in options.sweep for m in swept for t in THRESHOLDS
     ]
