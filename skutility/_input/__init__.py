@@ -22,6 +22,7 @@ from skutility._input._parameters import (
     check_integer,
     check_number,
 )
+from skutility._input._rows import count_rows, take_rows
 from skutility._input._table import Cells, Role, SparseTable, Table
 from skutility._input._user_code import call_user_function
 
@@ -50,8 +51,10 @@ __all__ = [
     "check_limit",
     "check_number",
     "check_weight_values",
+    "count_rows",
     "feature_table",
     "forget_fit",
+    "take_rows",
     "target_table",
     "unfreeze",
 ]

@@ -53,13 +53,13 @@ def _by_name(predictions: Any) -> Mapping[Hashable, Any]:
 
 
 @contextmanager
-def naming(name: Hashable) -> Iterator[None]:
-    """Add the model's name to an error, such as that of a user's function."""
+def naming(name: Hashable, kind: str = "model") -> Iterator[None]:
+    """Add a model's or data set's name to an error, such as a user's function's."""
     try:
         yield
     except ValueError as error:
         # A subclass, NotFittedError for one, may be caught by its type.
         if type(error) is not ValueError:
-            error.add_note(f"This happened for model {name!r}.")
+            error.add_note(f"This happened for {kind} {name!r}.")
             raise
-        raise ValueError(f"For model {name!r}: {error}") from error
+        raise ValueError(f"For {kind} {name!r}: {error}") from error

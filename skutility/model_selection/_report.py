@@ -1,13 +1,18 @@
 """The result of a comparison, as text, HTML and a data frame."""
 
-import textwrap
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
-from html import escape
 from typing import Any
 
+from skutility.model_selection._page import Page, import_pandas
 from skutility.model_selection._ranges import BestRange
-from skutility.model_selection._wording import aligned, as_text, listed, ranges_sentence
+from skutility.model_selection._wording import (
+    aligned,
+    as_text,
+    counted,
+    listed,
+    ranges_sentence,
+)
 
 # With fewer relevant cases, the intervals cover clearly less often than they state.
 MIN_CASES = 20
@@ -33,7 +38,7 @@ _DIFFERENCE = ("difference", "difference_low", "difference_high")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PredictionComparison:
+class PredictionComparison(Page):
     """What :func:`compare_predictions` returns. It is not meant to be built directly.
 
     It prints as a report, and shows as tables in a notebook.
@@ -95,36 +100,12 @@ class PredictionComparison:
         pandas.DataFrame
             One row for each model, the best first.
         """
-        try:
-            import pandas as pd
-        except ImportError as error:
-            raise ImportError(
-                "to_frame needs pandas: pip install pandas. The same numbers are in "
-                "the attribute scores."
-            ) from error
+        pd = import_pandas()
         index = pd.Index(list(self.scores), name="model", tupleize_cols=False)
         return pd.DataFrame(list(self.scores.values()), index=index)
 
-    def __repr__(self) -> str:
-        sentences = "\n".join(
-            textwrap.fill(sentence, 79, break_long_words=False, break_on_hyphens=False)
-            for sentence in self._sentences()
-        )
-        parts = [self._title(), *map(_as_lines, self._tables()), sentences]
-        return "\n\n".join(parts).rstrip()
-
-    def _repr_html_(self) -> str:
-        # The classes keep a notebook from typesetting names such as "$x$".
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p>{escape(self._title())}</p>"
-            + "".join(map(_as_html, self._tables()))
-            + "".join(f"<p>{escape(sentence)}</p>" for sentence in self._sentences())
-            + "</div>"
-        )
-
     def _title(self) -> str:
-        title = _count(self.n_cases, "case")
+        title = counted(self.n_cases, "case")
         if self.n_relevant is None:
             return title
         return (
@@ -147,7 +128,6 @@ class PredictionComparison:
         return cells
 
     def _tables(self) -> list[list[list[str]]]:
-        """Return each table as rows of text, the first of which is its header."""
         names, cells = [as_text(name) for name in self.scores], self._cells()
         tables = []
         for corner, headers in (("Model", _SCORES), ("Cost of", _COSTS)):
@@ -199,7 +179,7 @@ class PredictionComparison:
     def _too_few(self) -> str:
         if self.n_relevant is None:
             what = "cases to judge"
-            found = f"the models differ on {_count(self._support, 'case')}"
+            found = f"the models differ on {counted(self._support, 'case')}"
         else:
             what, found = "relevant cases to judge", f"{self.n_relevant:,}"
             if self._support != self.n_relevant:
@@ -208,27 +188,3 @@ class PredictionComparison:
             f"Too few {what}: {found}. With under {MIN_CASES}, the ranking may be "
             "chance and the intervals too narrow."
         )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _as_lines(table: list[list[str]]) -> str:
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
-        for name, *cells in table
-    )
-
-
-def _as_html(table: list[list[str]]) -> str:
-    header, *rows = ([escape(cell) for cell in row] for row in table)
-    head = "".join(f'<th scope="col">{cell}</th>' for cell in header)
-    body = "".join(
-        f'<tr><th scope="row">{name}</th>'
-        + "".join(f'<td style="text-align: right">{cell}</td>' for cell in cells)
-        + "</tr>"
-        for name, *cells in rows
-    )
-    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"

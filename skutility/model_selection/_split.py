@@ -9,10 +9,65 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state
 
-from skutility._input import Floats, Indices, as_target, check_flag, check_integer
+from skutility._input import (
+    Floats,
+    Indices,
+    as_target,
+    check_flag,
+    check_integer,
+    check_limit,
+)
+
+# scikit-learn's searches hold the rows of all folds at once.
+MAX_REPEATS = 10_000
 
 
-class TargetStratifiedKFold(BaseCrossValidator):
+class TargetSplitter(BaseCrossValidator):
+    """What the splitters that read the target share."""
+
+    n_splits: int
+
+    def _target(self, X: Any, y: ArrayLike | None) -> Floats:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} needs the target: call split(X, y); y is None."
+            )
+        target = as_target(y)
+        check_consistent_length(X, target)
+        if self.n_splits > len(target):
+            raise ValueError(
+                f"Cannot have number of splits n_splits={self.n_splits} greater than "
+                f"the number of samples: n_samples={len(target)}."
+            )
+        return target
+
+    def _ignore(self, groups: Any) -> None:
+        if groups is not None:
+            warnings.warn(
+                f"The groups parameter is ignored by {type(self).__name__}: the rows "
+                "of a group may end up in different folds. TargetStratifiedGroupKFold "
+                "keeps them together.",
+                UserWarning,
+                stacklevel=3,
+            )
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of folds.
+
+        Parameters
+        ----------
+        X, y, groups : object
+            Ignored; they are there for scikit-learn's interface.
+
+        Returns
+        -------
+        int
+            ``n_splits``.
+        """
+        return self.n_splits
+
+
+class TargetStratifiedKFold(TargetSplitter):
     """K-fold cross-validation in which every fold gets its share of rare values.
 
     The rows are sorted by the target and dealt to the folds like cards, so there are
@@ -78,45 +133,75 @@ class TargetStratifiedKFold(BaseCrossValidator):
         iterator of (ndarray, ndarray)
             The positions of the training rows and of the test rows, ascending.
         """
-        if y is None:
-            raise ValueError(
-                "TargetStratifiedKFold needs the target: call split(X, y); y is None."
-            )
-        if groups is not None:
-            warnings.warn(
-                "The groups parameter is ignored by TargetStratifiedKFold: the rows "
-                "of a group may end up in different folds.",
-                UserWarning,
-                stacklevel=2,
-            )
-        target = as_target(y)
-        check_consistent_length(X, target)
-        if self.n_splits > len(target):
-            raise ValueError(
-                f"Cannot have number of splits n_splits={self.n_splits} greater than "
-                f"the number of samples: n_samples={len(target)}."
-            )
+        target = self._target(X, y)
+        self._ignore(groups)
         rng = check_random_state(self.random_state) if self.shuffle else None
-        folds = _deal(target, self.n_splits, rng)
-        return (
-            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-            for fold in range(self.n_splits)
-        )
+        return splits_of(_deal(target, self.n_splits, rng), self.n_splits)
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """Return the number of folds.
+
+class RepeatedTargetStratifiedKFold(TargetSplitter):
+    """:class:`TargetStratifiedKFold`, repeated with another shuffle each time.
+
+    Parameters
+    ----------
+    n_splits : int, default=5
+        Number of folds in each repeat, at least 2.
+    n_repeats : int, default=10
+        Number of repeats, from 1 to 10,000.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the shuffling. Pass an int for the same folds at every call.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skutility.model_selection import RepeatedTargetStratifiedKFold
+    >>> y = np.array([0, 1, 2, 3, 80, 90])
+    >>> cv = RepeatedTargetStratifiedKFold(2, 3, random_state=0)
+    >>> [int(np.sum(y[test] > 50)) for _, test in cv.split(np.zeros((6, 1)), y)]
+    [1, 1, 1, 1, 1, 1]
+    """
+
+    def __init__(
+        self, n_splits: int = 5, n_repeats: int = 10, random_state: Any = None
+    ) -> None:
+        self.n_splits = check_integer(n_splits, "n_splits", 2)
+        self.n_repeats = check_integer(n_repeats, "n_repeats", 1)
+        check_limit(self.n_repeats, "n_repeats", MAX_REPEATS)
+        self.random_state = random_state
+
+    def split(
+        self, X: Any, y: ArrayLike | None = None, groups: Any = None
+    ) -> Iterator[tuple[Indices, Indices]]:
+        """Return the training and test rows of each fold, one repeat after another.
 
         Parameters
         ----------
         X, y, groups : object
-            Ignored; they are there for scikit-learn's interface.
+            As for :meth:`TargetStratifiedKFold.split`.
 
         Returns
         -------
-        int
-            ``n_splits``.
+        iterator of (ndarray, ndarray)
+            The positions of the training rows and of the test rows, ascending.
         """
-        return self.n_splits
+        target = self._target(X, y)
+        self._ignore(groups)
+        rng = check_random_state(self.random_state)
+        return (
+            split
+            for _ in range(self.n_repeats)
+            for split in splits_of(_deal(target, self.n_splits, rng), self.n_splits)
+        )
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return ``n_splits`` times ``n_repeats``; the arguments are ignored."""
+        return self.n_splits * self.n_repeats
+
+
+def splits_of(folds: Indices, n_folds: int) -> Iterator[tuple[Indices, Indices]]:
+    """Turn each row's fold into each fold's training and test rows."""
+    for fold in range(n_folds):
+        yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
 def _deal(y: Floats, n_folds: int, rng: np.random.RandomState | None) -> Indices:

@@ -61,3 +61,8 @@ def ranges_sentence(
     clauses = [f"{subject} while {parameter} is {words}{unit}"]
     clauses += [f"{listed(names, 'is', 'are')} best {words}" for names, words in rest]
     return "; ".join(clauses) + "."
+
+
+def counted(number: int, noun: str) -> str:
+    """Return "1 case" or "2,000 cases"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
