@@ -154,7 +154,7 @@ class ArrowTable(FrameTable):
         types, dtype = sys.modules["pyarrow"].types, self._column(column).type
         if types.is_integer(dtype) or types.is_floating(dtype):
             return Role.NUMBER
-        if types.is_dictionary(dtype):
+        if types.is_dictionary(dtype) or types.is_boolean(dtype):
             return Role.CATEGORY
         carried = types.is_temporal(dtype) or types.is_nested(dtype)
         return Role.CARRIED if carried else Role.UNKNOWN

@@ -13,7 +13,7 @@ from sklearn.ensemble import VotingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVR
 from sklearn.tree import ExtraTreeRegressor
 
@@ -156,16 +156,19 @@ def test_frames_reach_the_model_as_they_are(Frame):
     bag = bags(SMOTER(TAILS), frame)[0].X_
     assert type(bag) is Frame
     assert list(bag.dtypes) == list(frame.dtypes)
-    encoder = make_column_transformer(
-        (OneHotEncoder(), ["kind"]), remainder="passthrough"
-    )
+    encoder = make_column_transformer((OneHotEncoder(), [1]), (StandardScaler(), [0]))
     model = bagging(make_pipeline(encoder, Ridge()), SMOTER(TAILS))
     grid = {"sampler__k_neighbors": [1, 3], "estimator__ridge__alpha": [0.1]}
     search = GridSearchCV(model, grid, cv=2, error_score="raise").fit(frame, Y)
     assert search.best_score_ > 0.95
-    assert search.feature_names_in_.tolist() == ["a", "kind"]
+
+
+def test_columns_in_another_order_are_refused():
+    frame = pd.DataFrame(X, columns=[*"abc"])
+    model = bagging(Recorder()).fit(frame, Y)
+    assert model.feature_names_in_.tolist() == [*"abc"]
     with pytest.raises(ValueError, match="feature names"):
-        search.predict(frame[["kind", "a"]])
+        model.predict(frame[[*"cba"]])
 
 
 def test_sparse_rows_can_be_repeated():

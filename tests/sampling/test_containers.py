@@ -103,6 +103,7 @@ def arrow_table():
         "n_int": pa.array(gaps(WHOLE + 2**62)),
         "n_decimal": pa.array(gaps(MONEY), pa.decimal128(7, 2)),
         "text": pa.array(gaps(LABELS)),
+        "bool": pa.array(gaps(WHOLE > 0)),
         "dictionary": pa.array(WHOLE).dictionary_encode(),
         "zoned": pa.array(gaps(DAYS), pa.timestamp("ms", "UTC")),
         "lists": pa.array([[i, i] for i in range(60)]),

@@ -69,7 +69,11 @@ def test_a_search_over_an_imblearn_pipeline_resamples_training_rows(Sampler, rou
 def test_no_optional_library_is_needed():
     code = """
 import sys
-sys.modules.update(dict.fromkeys(["pandas", "polars", "pyarrow", "imblearn"]))
+class Uninstalled:
+    def find_spec(self, name, path, target):
+        if name in ("pandas", "polars", "pyarrow", "imblearn"):
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Uninstalled())
 from skutility import sampling
 y = [*range(20), 80, 90]
 for name in set(sampling.__all__) - {"ResampledBaggingRegressor"}:
