@@ -4,8 +4,7 @@ Run as ``python -m benchmarks.samplers --data FOLDER``; the protocol is that of
 ``benchmarks.protocol``. The samplers have their default settings, and see each training
 fold before its text columns are encoded. The plain model always runs, as the yardstick.
 "Bagging" grows the forest's trees, on the forest's encoded columns, from resampled bags
-in place of bootstrap samples. "Wrapped" is the learner inside
-``UtilityWeightedRegressor``, and runs only if ``--methods`` names it.
+in place of bootstrap samples.
 
 Recall is ``utility_recall`` at its default threshold, whatever the sampler's; folds
 count by their number of relevant cases. SERA and RMSE are multiples of the plain
@@ -15,27 +14,27 @@ the plain model.
 """
 
 import warnings
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeRegressor
 
-import skutility
 from benchmarks.measure import print_table
 from benchmarks.protocol import (
     LEARNERS,
     LOSSES,
     data_parser,
-    folds,
     make_learner,
     one_hot,
     read_frames,
 )
-from skutility import Utility, sera, total_utility, utility_recall
+from skutility import Utility, compare_estimators, sera, total_utility, utility_recall
 from skutility.sampling import (
     SMOGN,
     SMOTER,
@@ -55,9 +54,11 @@ BAGGED = {
     "bagging": {},
     "bagging-smoter-varied": {"sampler": SMOTER(), "rare_share": "varied"},
 }
-METHODS = ("plain", *BINNED, "wercs", *BAGGED, "wrapped")
+METHODS = ("plain", *BINNED, "wercs", *BAGGED)
 THRESHOLD = 0.8
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
+FOLDS = KFold(5, shuffle=True, random_state=0)
+SUMS = ["earned", "attainable", "recalled", "relevant", "sera", "squares"]
 
 
 class Run(NamedTuple):
@@ -66,34 +67,27 @@ class Run(NamedTuple):
     threshold: float = THRESHOLD
 
 
-def predictions(
-    runs: list[Run],
-    X: pd.DataFrame,
-    y: np.ndarray,
-    X_test: np.ndarray,
-    utilities: dict[str, Utility],
-) -> Iterator[tuple[Run, str, np.ndarray]]:
-    """Yield each run's predictions for each loss; only the wrapped model's differ."""
-    resampled = {}
-    for run in runs:
-        learner = make_learner(run.learner)
-        if run.method == "wrapped":
-            for loss, utility in utilities.items():
-                model = skutility.UtilityWeightedRegressor(
-                    learner, utility=utility, random_state=0
-                )
-                yield run, loss, model.fit(one_hot(X), y).predict(X_test)
-            continue
-        if run.method in BAGGED:
-            model = bagged(learner, run.method).fit(one_hot(X), y)
-        else:
-            key = run.method, run.threshold
-            if key not in resampled:
-                resampled[key] = resample(*key, X, y)
-            X_train, y_train = resampled[key]
-            model = learner.fit(one_hot(X_train), y_train)
-        predicted = model.predict(X_test)
-        yield from ((run, loss, predicted) for loss in utilities)
+Sums: TypeAlias = dict[tuple[Run, str], pd.DataFrame]
+
+
+class Model(RegressorMixin, BaseEstimator):
+    """A run as one estimator: resample, encode, learn."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+        method, learner, threshold = self.run
+        self.learner_ = make_learner(learner)
+        if method in BAGGED:
+            self.learner_ = bagged(self.learner_, method)
+        elif method != "plain":
+            X, y = resample(method, threshold, X, y)
+        self.learner_.fit(one_hot(X), y)
+        return self
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.learner_.predict(one_hot(X))
 
 
 def bagged(forest: RandomForestRegressor, method: str) -> ResampledBaggingRegressor:
@@ -108,50 +102,65 @@ def bagged(forest: RandomForestRegressor, method: str) -> ResampledBaggingRegres
 def resample(
     method: str, threshold: float, X: pd.DataFrame, y: np.ndarray
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    if method == "plain":
-        return X, y
     sampler = WERCS() if method == "wercs" else BINNED[method](threshold=threshold)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The rare bin at")
         return sampler.set_params(random_state=0).fit_resample(X, y)
 
 
-def evaluate(name: str, X: pd.DataFrame, y: np.ndarray, runs: list[Run]) -> list[dict]:
-    """Return sums over the test cases, for each fold, run and loss of one data set."""
-    text = X.columns.difference(X.select_dtypes(["number", "bool"]).columns)
-    # As categories, the columns are encoded alike whichever rows are left.
-    X = X.astype(dict.fromkeys(text, "category"))
-    records = []
-    for train, test in folds(len(y)):
-        utilities = {loss: Utility(loss=loss).fit(y[train]) for loss in LOSSES}
-        true, X_test = y[test], one_hot(X.iloc[test])
-        relevance = utilities[LOSSES[0]].relevance_
-        n_relevant = np.count_nonzero(relevance.transform(true) >= THRESHOLD)
-        for run, loss, predicted in predictions(
-            runs, X.iloc[train], y[train], X_test, utilities
-        ):
-            utility = utilities[loss]
-            recall = utility_recall(true, predicted, utility=utility, zero_division=0)
-            records.append(
-                {
-                    **run._asdict(),
-                    "loss": loss,
-                    "data": name,
-                    "earned": total_utility(true, predicted, utility=utility),
-                    "attainable": total_utility(true, true, utility=utility),
-                    "recalled": recall * n_relevant,
-                    "relevant": n_relevant,
-                    "sera": sera(true, predicted, relevance=relevance),
-                    "squares": np.sum((true - predicted) ** 2),
-                }
-            )
-    return records
-
-
-def summarize(sums: pd.DataFrame, run: Run, loss: str) -> dict[str, float | int]:
-    own, plain = sums.loc[(*run, loss)], sums.loc[(*Run("plain", run.learner), loss)]
+def fold_sum(
+    name: str, loss: str, true: np.ndarray, predicted: np.ndarray, utility: Utility
+) -> float:
+    """Return a sum over a fold's cases, so that the folds of a data set add up."""
+    utility = Utility(utility.relevance_, loss=loss)
+    relevant = np.count_nonzero(utility.relevance.transform(true) >= THRESHOLD)
+    recall = utility_recall(true, predicted, utility=utility, zero_division=0)
     return {
-        "Utility": (own.earned / own.attainable).mean(),
+        "earned": total_utility(true, predicted, utility=utility),
+        "attainable": total_utility(true, true, utility=utility),
+        "recalled": recall * relevant,
+        "relevant": relevant,
+        "sera": sera(true, predicted, relevance=utility),
+        "squares": np.sum((true - predicted) ** 2),
+    }[name]
+
+
+def evaluate(folder: Path, runs: list[Run], n_jobs: int) -> Sums:
+    """Return each run's sums under each loss, with a row for each data set."""
+    datasets = {}
+    for name, (X, y) in read_frames(folder).items():
+        text = X.columns.difference(X.select_dtypes(["number", "bool"]).columns)
+        # As categories, the columns are encoded alike whichever rows are left.
+        datasets[name] = X.astype(dict.fromkeys(text, "category")), y
+    study = compare_estimators(
+        {run: Model(run) for run in runs},
+        datasets,
+        cv=FOLDS,
+        metrics={
+            f"{loss} {name}": partial(fold_sum, name, loss)
+            for loss in LOSSES
+            for name in SUMS
+        },
+        n_jobs=n_jobs,
+    )
+    return {
+        (run, loss): pd.DataFrame(
+            [
+                [scores[run][f"{loss} {name}"].sum() for name in SUMS]
+                for scores in study.scores.values()
+            ],
+            list(study.scores),
+            SUMS,
+        )
+        for run in runs
+        for loss in LOSSES
+    }
+
+
+def summarize(sums: Sums, run: Run, loss: str) -> dict[str, float | int]:
+    own, plain = sums[run, loss], sums[Run("plain", run.learner), loss]
+    return {
+        "Utility": (own.earned / own.attainable).mean(skipna=False),
         "Wins": int((own.earned > plain.earned).sum()),
         "Recall": (own.recalled / own.relevant).mean(),
         "SERA": (own.sera / plain.sera).median(),
@@ -159,15 +168,17 @@ def summarize(sums: pd.DataFrame, run: Run, loss: str) -> dict[str, float | int]
     }
 
 
-def print_details(sums: pd.DataFrame, runs: list[Run], loss: str) -> None:
-    utility = sums.earned / sums.attainable
+def print_details(sums: Sums, runs: list[Run], loss: str) -> None:
     table = pd.DataFrame(
-        {f"{run.learner} {run.method}": utility.loc[(*run, loss)] for run in runs}
+        {
+            f"{run.learner} {run.method}": sums[run, loss].eval("earned / attainable")
+            for run in runs
+        }
     )
     print_table(["Utility on", *table.columns], table.itertuples())
 
 
-def print_sweep(sums: pd.DataFrame, runs: list[Run], measure: str, loss: str) -> None:
+def print_sweep(sums: Sums, runs: list[Run], measure: str, loss: str) -> None:
     rows = []
     for learner in LEARNERS:
         for method in BINNED:
@@ -185,7 +196,7 @@ def print_sweep(sums: pd.DataFrame, runs: list[Run], measure: str, loss: str) ->
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS[:-1])
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument(
         "--sweep",
         nargs="*",
@@ -208,15 +219,10 @@ def main() -> None:
         Run(m, name, t) for name in options.sweep for m in swept for t in THRESHOLDS
     ]
     runs = list(dict.fromkeys(main_runs + sweep))
-    results = Parallel(options.jobs)(
-        delayed(evaluate)(name, X, y, runs)
-        for name, (X, y) in read_frames(options.data).items()
-    )
-    records = pd.DataFrame([record for result in results for record in result])
-    sums = records.groupby([*Run._fields, "loss", "data"]).sum()
+    sums = evaluate(options.data, runs, options.jobs)
     for loss in LOSSES:
         figures = {run: summarize(sums, run, loss) for run in main_runs}
-        print(f"\n{loss} loss, {len(results)} data sets")
+        print(f"\n{loss} loss, {len(sums[runs[0], loss])} data sets")
         print_table(
             ["Learner", "Method", *figures[main_runs[0]]],
             [[run.learner, run.method, *row.values()] for run, row in figures.items()],
