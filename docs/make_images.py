@@ -109,6 +109,7 @@ def main():
     plt.switch_backend("Agg")
     run_example("find_rare_middle")
     run_example("choose_cost_ratio")
+    run_example("run_a_study")
     floods = run_example("compare_models")
     X_train, y_train, X_test, y_test, utility = (
         floods[name] for name in ("X_train", "y_train", "X_test", "y_test", "utility")

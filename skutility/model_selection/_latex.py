@@ -16,7 +16,7 @@ _SPECIAL = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
-        "`": r"\texttt{\char18}",
+        "`": r"\`{}",
         # At the start of a row, these would be read as options of the line break.
         "[": "{[}",
         "*": "{*}",

@@ -2,6 +2,7 @@
 
 from skutility.plot._cost_ratio import CostRatioDisplay
 from skutility.plot._decision import DecisionDisplay
+from skutility.plot._mean_ranks import RankDisplay
 from skutility.plot._ranking import UtilityCurveDisplay
 from skutility.plot._relevance import RelevanceDisplay
 from skutility.plot._ser import SERCurveDisplay
@@ -10,6 +11,7 @@ from skutility.plot._surface import UtilitySurfaceDisplay
 __all__ = [
     "CostRatioDisplay",
     "DecisionDisplay",
+    "RankDisplay",
     "RelevanceDisplay",
     "SERCurveDisplay",
     "UtilityCurveDisplay",

@@ -27,7 +27,8 @@ class UtilityCurveDisplay:
 
     Make one with :meth:`from_estimator` or :meth:`from_predictions`. Recall, or hit
     rate, reaches 1 only if every event is predicted without loss, so the ROC curve has
-    no fixed line of chance.
+    no fixed line of chance. Both axes are counted in utility; for the plain hit rate,
+    see ``alarm_table``.
 
     Parameters
     ----------

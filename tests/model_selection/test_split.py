@@ -8,7 +8,10 @@ from sklearn import config_context
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 
-from skutility.model_selection import TargetStratifiedKFold
+from skutility.model_selection import (
+    RepeatedTargetStratifiedKFold,
+    TargetStratifiedKFold,
+)
 from tests.input_table import every_fault, every_form, whole_numbers
 
 
@@ -105,3 +108,18 @@ def test_it_works_as_a_scikit_learn_splitter(routing):
         search = GridSearchCV(Ridge(), {"alpha": [1, 1e9]}, cv=cv).fit(X, y)
         assert cross_val_predict(Ridge(), X, y, cv=cv, params={}).shape == y.shape
     assert (search.n_splits_, search.best_params_) == (3, {"alpha": 1})
+
+
+def test_each_repeat_is_another_stratified_partition():
+    y = np.arange(40.0)
+    cv = RepeatedTargetStratifiedKFold(4, 3, random_state=0)
+    tests = [tuple(test) for _, test in cv.split(y, y)]
+    assert len(set(tests)) == cv.get_n_splits() == 12
+    assert tests == [tuple(test) for _, test in cv.split(y, y)]
+    for repeat in np.reshape(tests, (3, 4, 10)):
+        assert sorted(repeat.flat) == list(range(40))
+        assert (repeat // 4 == np.arange(10)).all()
+    assert (
+        repr(cv)
+        == "RepeatedTargetStratifiedKFold(n_repeats=3, n_splits=4, random_state=0)"
+    )
