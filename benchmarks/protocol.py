@@ -59,8 +59,12 @@ def one_hot(frame: pd.DataFrame) -> np.ndarray:
     return pd.get_dummies(frame).to_numpy(dtype=float)
 
 
+def splitter(seed: int = 0) -> KFold:
+    return KFold(5, shuffle=True, random_state=seed)
+
+
 def folds(n_rows: int, seed: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    return KFold(5, shuffle=True, random_state=seed).split(np.arange(n_rows))
+    return splitter(seed).split(np.arange(n_rows))
 
 
 def data_parser(description: str | None) -> argparse.ArgumentParser:

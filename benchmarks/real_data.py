@@ -3,14 +3,21 @@
 The protocol is that of ``benchmarks.protocol``. Rivals run with their defaults, SMOTER
 at threshold 0.8. "RMSE" is the median, over data sets, of the multiple of the plain
 model's.
+
+To add a method, give it a line in ``METHODS``.
 """
 
+import copy
 import warnings
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 
 from benchmarks.measure import print_table
@@ -18,66 +25,132 @@ from benchmarks.protocol import (
     LEARNERS,
     LOSSES,
     data_parser,
-    folds,
     make_learner,
     one_hot,
     read_frames,
+    splitter,
 )
-from skutility import Utility, UtilityWeightedRegressor, total_utility
+from skutility import (
+    Utility,
+    UtilityWeightedRegressor,
+    compare_estimators,
+    total_utility,
+)
 
-OURS = {
-    "wrapped": {},
-    "forecast": {"decision": "forecast"},
-    "weighted": {"weighting": 0.5},
-    "weights-only": {"weighting": 0.5, "decision": None},
-}
+
+class Rival(RegressorMixin, BaseEstimator):
+    """A learner that is trained with another package's weights or resampling."""
+
+    def __init__(self, learner: BaseEstimator, remedy: str):
+        self.learner = learner
+        self.remedy = remedy
+
+    def fit(self, X: np.ndarray, y: np.ndarray):
+        params = {}
+        if self.remedy == "denseweight":
+            from denseweight import DenseWeight
+
+            prefix = "ridge__" if isinstance(self.learner, Pipeline) else ""
+            params[f"{prefix}sample_weight"] = DenseWeight().fit(y)
+        else:
+            import resreg
+
+            phi = Utility().fit(y).relevance_.transform(y)
+            options = {"relevance_threshold": 0.8} if self.remedy == "smoter" else {}
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                X, y = getattr(resreg, self.remedy)(
+                    X, y, phi, random_state=0, **options
+                )
+        self.learner_ = clone(self.learner).fit(X, y, **params)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.learner_.predict(X)
+
+
+class Method(NamedTuple):
+    """How to make a method's estimator, and which keywords ``make`` takes.
+
+    One that takes no ``utility`` is fitted once for both losses, and one that takes
+    no ``learner`` once for all learners. One of ``ours`` gets a table of its gains.
+    """
+
+    make: Callable[..., BaseEstimator]
+    takes: tuple[str, ...] = ("learner",)
+    ours: bool = False
+
+
+def wrapped(**options) -> Method:
+    def make(learner, utility):
+        return UtilityWeightedRegressor(
+            learner, utility=utility, random_state=0, **options
+        )
+
+    return Method(make, ("learner", "utility"), ours=True)
+
+
 RIVALS = ("denseweight", "smoter", "wercs")
+METHODS = {
+    "plain": Method(lambda learner: learner),
+    "wrapped": wrapped(),
+    "forecast": wrapped(decision="forecast"),
+    "weighted": wrapped(weighting=0.5),
+    "weights-only": wrapped(weighting=0.5, decision=None),
+    **{name: Method(partial(Rival, remedy=name)) for name in RIVALS},
+}
 
 
-def fit_other(method: str, learner: str, X: np.ndarray, y: np.ndarray):
-    """Fit the plain model, or a rival's remedy; neither depends on the loss."""
-    model, params = make_learner(learner), {}
-    if method == "denseweight":
-        from denseweight import DenseWeight
-
-        prefix = "ridge__" if isinstance(model, Pipeline) else ""
-        params[f"{prefix}sample_weight"] = DenseWeight().fit(y)
-    elif method != "plain":
-        import resreg
-
-        phi = Utility().fit(y).relevance_.transform(y)
-        options = {"relevance_threshold": 0.8} if method == "smoter" else {}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            X, y = getattr(resreg, method)(X, y, phi, random_state=0, **options)
-    return model.fit(X, y, **params)
+def model_for(method: str, learner: str, loss: str) -> tuple[str, BaseEstimator]:
+    """Return a cell's name and estimator; cells that share a name share a fit."""
+    make, takes, _ = METHODS[method]
+    names = {"learner": learner, "utility": loss}
+    values = {"learner": make_learner(learner), "utility": Utility(loss=loss)}
+    name = " ".join([method, *(names[key] for key in takes)])
+    return name, make(**{key: values[key] for key in takes})
 
 
-def evaluate(X: np.ndarray, y: np.ndarray, method: str, learner: str, seed: int):
-    """Return, for each loss, the share of attainable utility and the RMSE."""
-    sums = {loss: np.zeros(3) for loss in LOSSES}
-    for train, test in folds(len(y), seed):
-        if method not in OURS:
-            model = fit_other(method, learner, X[train], y[train])
-        for loss in LOSSES:
-            utility = Utility(loss=loss).fit(y[train])
-            if method in OURS:
-                model = UtilityWeightedRegressor(
-                    make_learner(learner),
-                    utility=utility,
-                    random_state=0,
-                    **OURS[method],
-                ).fit(X[train], y[train])
-            true, predicted = y[test], model.predict(X[test])
-            sums[loss] += (
-                total_utility(true, predicted, utility=utility),
-                total_utility(true, true, utility=utility),
-                np.sum((true - predicted) ** 2),
-            )
-    return {
-        loss: (earned / attainable, np.sqrt(squares / len(y)))
-        for loss, (earned, attainable, squares) in sums.items()
-    }
+def earned(y_true, y_pred, *, utility: Utility, loss: str) -> float:
+    # The fold's relevance serves both losses.
+    utility = copy.copy(utility).set_params(loss=loss)
+    return total_utility(y_true, y_pred, utility=utility)
+
+
+def attainable(y_true, y_pred, *, utility: Utility, loss: str) -> float:
+    return earned(y_true, y_true, utility=utility, loss=loss)
+
+
+SUMS = {
+    "rows": lambda y_true, y_pred: len(y_true),
+    "squares": lambda y_true, y_pred: np.sum((y_true - y_pred) ** 2),
+    **{
+        f"{func.__name__} {loss}": partial(func, loss=loss)
+        for func, loss in product((earned, attainable), LOSSES)
+    },
+}
+
+
+def evaluate(
+    data: dict, methods: list[str], learners: list[str], seed: int, **options
+) -> pd.DataFrame:
+    """Return the share of attainable utility and the RMSE of each cell and data set."""
+    cells = {cell: model_for(*cell) for cell in product(methods, learners, LOSSES)}
+    study = compare_estimators(
+        dict(cells.values()), data, cv=splitter(seed), metrics=SUMS, **options
+    )
+    by_fit = study.to_frame().groupby(["estimator", "dataset"])[list(SUMS)]
+    # A sum that lacks a fold is no figure.
+    sums = by_fit.sum(min_count=splitter(seed).get_n_splits())
+    figures = {}
+    for (method, learner, loss), (name, _) in cells.items():
+        own = sums.loc[name]
+        figures[loss, learner, method] = pd.DataFrame(
+            {
+                "share": own[f"earned {loss}"] / own[f"attainable {loss}"],
+                "rmse": np.sqrt(own["squares"] / own["rows"]),
+            }
+        )
+    return pd.concat(figures, names=["loss", "learner", "method", "data"])
 
 
 def report(results: pd.DataFrame, methods: list[str], learners: list[str]) -> None:
@@ -86,10 +159,13 @@ def report(results: pd.DataFrame, methods: list[str], learners: list[str]) -> No
     header = [f"{loss}, {learner}" for loss, learner in cells]
     print_table(
         ["Share of attainable", *header],
-        [[m, *(share.loc[cell][m].mean() for cell in cells)] for m in methods],
+        [
+            [m, *(share.loc[cell][m].mean(skipna=False) for cell in cells)]
+            for m in methods
+        ],
     )
     gain, price = share.sub(share.plain, axis=0), rmse.div(rmse.plain, axis=0)
-    for method in (method for method in methods if method in OURS):
+    for method in (method for method in methods if METHODS[method].ours):
         own = [gain.loc[cell][method] for cell in cells]
         ratios = [price.loc[cell][method] for cell in cells]
         print_table(
@@ -115,7 +191,8 @@ def draw(results: pd.DataFrame, learners: list[str], path: Path) -> None:
 
     share = results["share"].unstack("method")
     gain = share.sub(share.plain, axis=0)
-    methods = [method for method in ("wrapped", *RIVALS) if method in gain]
+    rivals = [name for name, how in METHODS.items() if not how.ours and name != "plain"]
+    methods = [method for method in ("wrapped", *rivals) if method in gain]
     figure, axes = plt.subplots(
         2,
         len(learners),
@@ -148,7 +225,7 @@ def draw(results: pd.DataFrame, learners: list[str], path: Path) -> None:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    choices = [*OURS, *RIVALS]
+    choices = [method for method in METHODS if method != "plain"]
     parser.add_argument(
         "--methods", nargs="+", choices=choices, default=["wrapped", *RIVALS]
     )
@@ -157,28 +234,17 @@ def main() -> None:
         "--seeds", type=int, nargs="+", default=[0], help="of the folds"
     )
     parser.add_argument("--picture", type=Path, help="where to save a PNG of the gains")
+    parser.add_argument(
+        "--verbose", action="store_true", help="print each finished fit"
+    )
     args = parser.parse_args()
     data = {name: (one_hot(X), y) for name, (X, y) in read_frames(args.data).items()}
     methods = ["plain", *args.methods]
-    runs = [
-        (name, method, learner, seed)
-        for name in data
-        for method in methods
-        for learner in args.learners
-        for seed in args.seeds
-    ]
-    figures = Parallel(args.jobs)(
-        delayed(evaluate)(*data[name], *rest) for name, *rest in runs
-    )
-    results = pd.DataFrame(
-        [
-            (loss, learner, name, method, *by_loss[loss])
-            for (name, method, learner, _), by_loss in zip(runs, figures, strict=True)
-            for loss in LOSSES
-        ],
-        columns=["loss", "learner", "data", "method", "share", "rmse"],
-    )
-    results = results.groupby(["loss", "learner", "data", "method"]).mean()
+    options = {"n_jobs": args.jobs, "verbose": args.verbose}
+    results = sum(
+        evaluate(data, methods, args.learners, seed, **options) for seed in args.seeds
+    ) / len(args.seeds)
+    results = results.sort_index()
     report(results, methods, args.learners)
     if args.picture:
         draw(results, args.learners, args.picture)
