@@ -5,10 +5,20 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from skutility._input import Cases, Floats, check_integer, check_number
+from skutility._input import (
+    MAX_CELLS,
+    Cases,
+    Floats,
+    Indices,
+    Mask,
+    as_target,
+    check_integer,
+    check_limit,
+    check_number,
+)
 from skutility.metrics import (
     check_options,
     total_benefit,
@@ -18,7 +28,12 @@ from skutility.metrics import (
     utility_ratio,
     utility_recall,
 )
-from skutility.model_selection._bootstrap import bootstrap_interval
+from skutility.model_selection._bootstrap import (
+    MAX_RESAMPLES,
+    bootstrap_interval,
+    effective_count,
+)
+from skutility.model_selection._groups import related_rows
 from skutility.model_selection._predictions import check_predictions, naming
 from skutility.model_selection._ranges import (
     ROUNDING,
@@ -40,6 +55,8 @@ def compare_predictions(
     threshold: float = 0.8,
     zero_division: str | float = math.nan,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    block_size: int | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Any = 0,
@@ -66,10 +83,17 @@ def compare_predictions(
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts. The bootstrap draws whole rows with their
         weights, so a heavy row is still one observation.
+    groups : array-like of shape (n_samples,), default=None
+        A label for each case, such as its patient, shop or day. The bootstrap then
+        draws whole groups, whose cases need not be independent.
+    block_size : int, default=None
+        For cases in order of time, instead of ``groups``: each run of this many rows
+        is a group, which may resemble the next. It should be longer than errors stay
+        alike.
     confidence_level : float in (0, 1), default=0.95
         How often an interval should cover the true difference.
     n_resamples : int, default=2000
-        Number of bootstrap resamples, at least 100.
+        Number of bootstrap resamples, from 100 to 1,000,000.
     random_state : int, RandomState instance or None, default=0
         Seeds the bootstrap. By default the same input gives the same report.
 
@@ -80,8 +104,10 @@ def compare_predictions(
 
     Notes
     -----
-    The intervals are paired percentile intervals. They take the cases as independent
-    and the models as fixed, and are not adjusted for the number of models.
+    The intervals are paired percentile intervals. They take the cases, or else the
+    groups, as independent and the models as fixed, and are not adjusted for the number
+    of models. They are widened if groups or blocks are few, as Student's interval is,
+    and for the correlation between neighbouring blocks.
 
     Examples
     --------
@@ -98,10 +124,13 @@ def compare_predictions(
     check_options(threshold=threshold, zero_division=zero_division)
     level = check_number(confidence_level, "confidence_level", 0, 1, strict=True)
     n_resamples = check_integer(n_resamples, "n_resamples", 100)
+    check_limit(n_resamples, "n_resamples", MAX_RESAMPLES)
     rng = check_random_state(random_state)
     payoff = payoff_of(utility)
     surface = payoff if isinstance(payoff, Surface) else None
     y, by_model, weights = data = check_predictions(y_true, predictions, sample_weight)
+    check_limit(n_resamples * len(by_model), "n_resamples × models", MAX_CELLS)
+    related = related_rows(groups, block_size, _counted(len(y), sample_weight))
 
     shared: dict[str, Any] = {"utility": utility, "sample_weight": weights}
     events = {**shared, "threshold": threshold, "zero_division": zero_division}
@@ -132,7 +161,9 @@ def compare_predictions(
     earned -= earned[ranking[0]].copy()
     if weights is not None:
         earned *= weights
-    lows, highs = bootstrap_interval(earned, level, n_resamples, rng)
+    lows, highs = bootstrap_interval(
+        earned, level, n_resamples, rng, related, in_order=block_size is not None
+    )
     for index, row in enumerate(scores.values()):
         row["difference"] = float(differences[index])
         row["difference_low"] = float(lows[index])
@@ -140,10 +171,16 @@ def compare_predictions(
 
     names = list(scores)
     ranked = {names[index]: scores[names[index]] for index in ranking}
+    sampling: dict[str, Any] = {"_level": level}
+    if related is not None:
+        noun = "block" if groups is None else "group"
+        sampling |= {"_n_groups": int(related.max()) + 1, "_group_noun": noun}
     if surface is None:
         # Without a relevance, the cases that matter are those that separate the models.
-        support = _effective_count(np.count_nonzero(earned, axis=0) > 0, weights)
-        return PredictionComparison(ranked, len(y), _level=level, _support=support)
+        support = _effective_count(
+            np.count_nonzero(earned, axis=0) > 0, weights, related
+        )
+        return PredictionComparison(ranked, len(y), _support=support, **sampling)
     relevant = surface.curve(y) >= threshold
     return PredictionComparison(
         ranked,
@@ -151,9 +188,9 @@ def compare_predictions(
         n_relevant=int(relevant.sum()),
         cost_ratio_ranges=best_ranges(cost_ratio_lines(data, surface), math.inf),
         miss_weight_ranges=best_ranges(miss_weight_lines(data, surface), 1.0),
-        _level=level,
-        _support=_effective_count(relevant, weights),
+        _support=_effective_count(relevant, weights, related),
         _threshold=float(threshold),
+        **sampling,
     )
 
 
@@ -180,9 +217,20 @@ def _split_cost(cases: Cases, surface: Surface, threshold: float) -> dict[str, f
     return dict(zip(_COSTS, cases.sums(terms), strict=True))
 
 
-def _effective_count(chosen: NDArray[np.bool_], weights: Floats | None) -> int:
-    """Return how many equally weighted cases the chosen ones are worth (Kish)."""
-    if weights is None or not chosen.any():
-        return int(chosen.sum())
-    relative = weights[chosen] / weights[chosen].max()
-    return round(relative.sum() ** 2 / (relative**2).sum())
+def _counted(n_cases: int, sample_weight: ArrayLike | None) -> Mask:
+    """Return which of the given rows are cases, since their weight is not zero."""
+    if sample_weight is None:
+        return np.ones(n_cases, dtype=bool)
+    return as_target(sample_weight, "sample_weight") > 0
+
+
+def _effective_count(
+    chosen: Mask, weights: Floats | None, groups: Indices | None
+) -> int:
+    """Return how many independent cases of equal weight the chosen ones are worth."""
+    if not chosen.any():
+        return 0
+    sizes = np.ones(chosen.sum()) if weights is None else weights[chosen]
+    if groups is not None:
+        sizes = np.bincount(groups[chosen], sizes)
+    return round(effective_count(sizes))

@@ -22,11 +22,10 @@ _SCORES = {
     "utility_ratio": "share",
     "total_benefit": "benefit",
     "total_cost": "cost",
-    "precision": "precision",
-    "recall": "recall",
     "mae": "MAE",
     "rmse": "RMSE",
 }
+_EVENTS = {"precision": "utility precision", "recall": "utility recall"}
 _COSTS = {
     "false_alarm_cost": "false alarms",
     "miss_cost": "misses",
@@ -35,6 +34,10 @@ _COSTS = {
 }
 _SHARES = ("utility_ratio", "precision", "recall")
 _DIFFERENCE = ("difference", "difference_low", "difference_high")
+_NOT_THE_HIT_RATE = (
+    "Utility recall is not the hit rate: a model that never alarms can score "
+    "well above 0. For the hit rate, use alarm_table."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,8 +51,10 @@ class PredictionComparison(Page):
     scores : dict of dict of float
         ``scores[name][column]``, from the best model to the worst. The columns are:
 
-        - ``total_utility``, ``utility_ratio``, ``total_benefit``, ``total_cost``,
-          ``precision`` and ``recall``: what the metrics of these names give.
+        - ``total_utility``, ``utility_ratio``, ``total_benefit`` and ``total_cost``:
+          what the metrics of these names give.
+        - ``precision`` and ``recall``: ``utility_precision`` and ``utility_recall``.
+          For the plain hit rate, see ``alarm_table``.
         - ``mae`` and ``rmse``: the ordinary errors, whatever the relevance.
         - ``false_alarm_cost`` (only the prediction is relevant), ``miss_cost`` (only
           the true value is), ``confusion_cost`` (both are, but a value between them
@@ -75,6 +80,8 @@ class PredictionComparison(Page):
     _level: float
     _support: int
     _threshold: float | None = None
+    _n_groups: int | None = None
+    _group_noun: str = "group"
 
     @property
     def best(self) -> Hashable:
@@ -85,8 +92,9 @@ class PredictionComparison(Page):
     def too_few_cases(self) -> bool:
         """Whether fewer than 20 relevant cases support the result.
 
-        Unequal weights make cases count for fewer. For a utility without a relevance,
-        the cases that count are those on which the models earn different amounts.
+        Unequal weights make cases count for fewer, and those of one group or block
+        count as one. For a utility without a relevance, the cases that count are
+        those on which the models earn different amounts.
         """
         if self.n_relevant is None and self._support == 0:
             return self.n_cases < MIN_CASES
@@ -106,6 +114,8 @@ class PredictionComparison(Page):
 
     def _title(self) -> str:
         title = counted(self.n_cases, "case")
+        if self._n_groups is not None:
+            title += f" in {counted(self._n_groups, self._group_noun)}"
         if self.n_relevant is None:
             return title
         return (
@@ -130,7 +140,11 @@ class PredictionComparison(Page):
     def _tables(self) -> list[list[list[str]]]:
         names, cells = [as_text(name) for name in self.scores], self._cells()
         tables = []
-        for corner, headers in (("Model", _SCORES), ("Cost of", _COSTS)):
+        for corner, headers in (
+            ("Model", _SCORES),
+            ("Alarms of", _EVENTS),
+            ("Cost of", _COSTS),
+        ):
             columns = [[headers[key], *cells[key]] for key in headers if key in cells]
             if columns:
                 rows = zip([corner, *names], *columns, strict=True)
@@ -144,6 +158,10 @@ class PredictionComparison(Page):
         return tables
 
     def _sentences(self) -> list[str]:
+        notes = [] if self.n_relevant is None else [_NOT_THE_HIT_RATE]
+        return self._verdicts() + notes
+
+    def _verdicts(self) -> list[str]:
         sentences = [self._too_few()] if self.too_few_cases else []
         if len(self.scores) == 1:
             return sentences
@@ -179,11 +197,15 @@ class PredictionComparison(Page):
     def _too_few(self) -> str:
         if self.n_relevant is None:
             what = "cases to judge"
-            found = f"the models differ on {counted(self._support, 'case')}"
+            noun = "case" if self._n_groups is None else self._group_noun
+            found = f"the models differ on {counted(self._support, noun)}"
         else:
             what, found = "relevant cases to judge", f"{self.n_relevant:,}"
             if self._support != self.n_relevant:
-                found += f", worth {self._support} with their weights"
+                why = "with their weights"
+                if self._n_groups is not None:
+                    why = f"in their {self._group_noun}s"
+                found += f", worth {self._support} {why}"
         return (
             f"Too few {what}: {found}. With under {MIN_CASES}, the ranking may be "
             "chance and the intervals too narrow."

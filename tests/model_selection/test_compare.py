@@ -101,14 +101,18 @@ def test_the_report_in_full():
     result = compare_predictions(np.tile(TARGET, 4), predictions, utility=Utility(HIGH))
     low, high = (result.scores["shy"][key] for key in INTERVAL[1:])
     lines = str(pickle.loads(pickle.dumps(result))).splitlines()
-    assert lines.pop(11).split() == ["shy", "-8.00", f"{low:.2f}", "to", f"{high:.2f}"]
-    assert lines.pop(10).split()[-3:] == ["difference", "95%", "interval"]
+    assert lines.pop(15).split() == ["shy", "-8.00", f"{low:.2f}", "to", f"{high:.2f}"]
+    assert lines.pop(14).split()[-3:] == ["difference", "95%", "interval"]
     assert lines == [
         "200 cases, 40 relevant (relevance >= 0.8)",
         "",
-        "Model  utility  share  benefit   cost  precision  recall    MAE   RMSE",
-        "bold      8.00  0.200    40.00  32.00      0.538   1.000  3.200  5.657",
-        "shy       0.00  0.000    16.00  16.00      0.750   0.550  1.600  4.000",
+        "Model  utility  share  benefit   cost    MAE   RMSE",
+        "bold      8.00  0.200    40.00  32.00  3.200  5.657",
+        "shy       0.00  0.000    16.00  16.00  1.600  4.000",
+        "",
+        "Alarms of  utility precision  utility recall",
+        "bold                   0.538           1.000",
+        "shy                    0.750           0.550",
         "",
         "Cost of  false alarms  misses  confused extremes  other",
         "bold            32.00    0.00               0.00   0.00",
@@ -119,6 +123,8 @@ def test_the_report_in_full():
         "shy is within noise of the best.",
         "bold is best while cost is below 1.5 times benefit; shy is best above 1.5.",
         "shy is best while miss_weight is below 0.4; bold is best above 0.4.",
+        "Utility recall is not the hit rate: a model that never alarms can score well",
+        "above 0. For the hit rate, use alarm_table.",
     ]
 
 
@@ -219,3 +225,12 @@ def test_to_frame_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ImportError, match="pip install pandas"):
         result.to_frame()
+
+
+def test_the_report_does_not_pass_utility_recall_off_as_the_hit_rate():
+    result = compare_predictions(TARGET, {"never": 0 * TARGET}, utility=Utility(HIGH))
+    assert result.to_frame().loc["never", "recall"] == 0.25
+    for text in str(result), result._repr_html_():
+        assert "utility precision" in text
+        assert "utility recall" in text
+        assert "alarm_table" in text
