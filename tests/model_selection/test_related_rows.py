@@ -45,10 +45,10 @@ def test_blocks_are_runs_of_the_given_rows_even_if_some_weigh_nothing():
 
 def test_blocks_allow_for_what_carries_over_from_one_to_the_next():
     # Each shock lasts ten rows, so it adds 10² to the variance of the total.
-    shocks = np.random.default_rng(0).normal(size=20_009)
+    shocks = np.random.default_rng(0).normal(size=50_009)
     gaps = np.convolve(shocks, np.ones(10), "valid") - 5
-    low, high = interval(0 * gaps, gaps, block_size=10)
-    assert high - low == pytest.approx(2 * 1.96 * 10 * np.sqrt(20_000), rel=0.06)
+    low, high = interval(0 * gaps, gaps, block_size=10, n_resamples=6_000)
+    assert high - low == pytest.approx(2 * 1.96 * 10 * np.sqrt(50_000), rel=0.06)
 
 
 @pytest.mark.parametrize(
