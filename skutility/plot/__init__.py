@@ -3,6 +3,7 @@
 from skutility.plot._cost_ratio import CostRatioDisplay
 from skutility.plot._coverage import CoverageDisplay
 from skutility.plot._decision import DecisionDisplay
+from skutility.plot._mean_ranks import RankDisplay
 from skutility.plot._ranking import UtilityCurveDisplay
 from skutility.plot._relevance import RelevanceDisplay
 from skutility.plot._ser import SERCurveDisplay
@@ -12,6 +13,7 @@ __all__ = [
     "CostRatioDisplay",
     "CoverageDisplay",
     "DecisionDisplay",
+    "RankDisplay",
     "RelevanceDisplay",
     "SERCurveDisplay",
     "UtilityCurveDisplay",
