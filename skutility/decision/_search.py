@@ -190,7 +190,9 @@ class Search:
         # What the zoom left a hair from the summit would tie with it, and blur a corner.
         summit = np.take_along_axis(tried, worth.argmax(axis=1)[:, None], axis=1)
         close = np.abs(tried - summit) <= _HAIR * np.abs(summit - anchor)
-        tried = np.where(close & (worth < worth.max(axis=1, keepdims=True)), summit, tried)
+        tried = np.where(
+            close & (worth < worth.max(axis=1, keepdims=True)), summit, tried
+        )
         worth = np.where(tried == summit, worth.max(axis=1, keepdims=True), worth)
         best, _, tied = _leader(tried, worth, anchor)
         tied_from = -_end_of_tie(-tried, tied, -best)
