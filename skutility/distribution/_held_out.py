@@ -27,6 +27,7 @@ from skutility.distribution._errors import Sample
 from skutility.distribution._exposure import ExposureEffect
 from skutility.distribution._family import MonotoneFamily, ShapedFamily, chart_of
 from skutility.distribution._places import Locator
+from skutility.distribution._repeats import Repeats
 from skutility.distribution._shape import Shape
 from skutility.distribution._source import Chart, Family, Located, Source
 
@@ -150,11 +151,17 @@ class ResidualSource(Source):
         # The variance that averaging removes is no part of new rows' errors.
         deviation = np.abs(y - center).mean() * np.sqrt(np.pi / 2)
         shrink = np.sqrt(1 - min(noise / (deviation or 1.0), _MAX_NOISE) ** 2)
+        family = ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape, shrink)
+        chart = chart_of(places)
+        if repeats := reader and Repeats.fit(family, features, places, y):
+            # Only strangers are worth a table.
+            strangers = np.c_[chart.sample, np.full(len(chart.sample), -1)]
+            chart = Chart([*chart.axes, np.array([-1.0])], strangers)
         return cls(
-            ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape, shrink),
-            chart_of(places),
+            repeats or family,
+            chart,
             fold_models,
-            reader if locator.reads_features else None,
+            reader if locator.reads_features or repeats else None,
             offsets,
             locator,
             effect,
@@ -174,6 +181,8 @@ class ResidualSource(Source):
             places = self.locator.predict(features, center)
             if self.exposure and query.exposure is not None:
                 places[:, 1] *= self.exposure(query.exposure[rows])
+            if isinstance(self.family, Repeats):
+                places = np.c_[places, self.family.find(features)]
             yield Located(rows, forecast[rows], places)
 
 
