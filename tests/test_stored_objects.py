@@ -73,4 +73,8 @@ def test_objects_of_format_1_give_their_stored_results():
     stored = pickle.loads(gzip.decompress(path.read_bytes()))
     assert len(stored) == 26
     for thing, expected in stored:
+        if isinstance(thing, GaussianNoiseSampler):
+            # That release let two new targets pass the highest one that it was given.
+            target = expected[len(thing.sample_indices_) :]
+            target.clip(max=Y.max(), out=target)
         assert_allclose(results(thing), expected, atol=1e-6, err_msg=repr(thing))

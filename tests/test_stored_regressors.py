@@ -1,0 +1,92 @@
+"""Regressors of format 1 open, and answer as they did.
+
+``data/format_1_sklearn_*.pkl.gz`` were written by ``stored_models.py``, and are never
+written again. Under any other scikit-learn, the release in git's history writes one.
+"""
+
+import gzip
+import io
+import os
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from tests.stored_models import answers, models, rows
+
+FORMAT_1 = "5edc857"
+ROOT = Path(__file__).parent.parent
+NAMES = [name for name, _, _ in models()]
+FORESTS = [name for name in NAMES if name.startswith("forest")]
+X, Y = rows(600, 1)
+
+
+def store_with_release(folder):
+    command = ["git", "archive", "--format=zip", FORMAT_1, "skutility"]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
+    if archive.returncode:
+        pytest.skip(f"This version of scikit-learn needs the commit {FORMAT_1}.")
+    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
+    subprocess.run(
+        [sys.executable, "-m", "tests.stored_models", "stored.gz"],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        check=True,
+    )
+    return folder / "stored.gz"
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    path = ROOT / "tests" / "data" / f"format_1_sklearn_{sklearn.__version__}.pkl.gz"
+    if not path.exists():
+        path = store_with_release(tmp_path_factory.mktemp("release"))
+    return pickle.loads(gzip.decompress(path.read_bytes()))
+
+
+@pytest.mark.parametrize("name", sorted(set(NAMES) - set(FORESTS)))
+def test_a_tabulated_model_answers_as_it_did(stored, name):
+    model, form, expected = stored[name]
+    found = answers(model, X[form])
+    assert found.keys() == expected.keys()
+    for method, values in expected.items():
+        assert_allclose(found[method], values, rtol=1e-12, atol=1e-14, err_msg=method)
+
+
+@pytest.mark.parametrize("name", FORESTS)
+def test_a_forest_earns_and_promises_what_it_did(stored, name):
+    model, form, expected = stored[name]
+    found = answers(model, X[form])
+    now, before = (model.utility_(Y, a["predict"]) for a in (found, expected))
+    attainable = model.utility_(Y, Y).mean()
+    assert now.mean() >= before.mean() - 0.002 * attainable
+    assert_allclose(
+        found["predict_utility"], expected["predict_utility"], atol=0.05 * attainable
+    )
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_old_model_can_be_stored_again(stored, name):
+    model, form, _ = stored[name]
+    joblib.dump(model, file := io.BytesIO())
+    again = joblib.load(io.BytesIO(file.getvalue()))
+    assert_array_equal(again.predict(X[form][:40]), model.predict(X[form][:40]))
+
+
+@pytest.mark.parametrize("name", ["ridge", "forest"])
+def test_what_an_old_model_lacks_comes_with_a_new_fit(stored, name):
+    model, form, _ = stored[name]
+    for method in "predict_distribution", "predict_interval":
+        with pytest.raises(NotFittedError, match="Fit it again"):
+            getattr(model, method)(X[form])
+    for fresh in clone(model), pickle.loads(pickle.dumps(model)):
+        assert np.ptp(fresh.fit(X[form], Y).predict_interval(X[form]), axis=1).all()
