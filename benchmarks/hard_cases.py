@@ -25,7 +25,7 @@ N_NEW = 4000
 
 
 class Case(NamedTuple):
-    """``target`` gets two features (or the time), standard normal noise and a generator.
+    """``target`` gets two features (or the time), normal noise and a generator.
 
     ``rows`` is "random", "in time", "copied" for training rows that stand five times,
     or "catalogue" for training and new rows that are drawn from one short list.

@@ -10,11 +10,21 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from skutility._input import Floats, Indices
-from skutility.distribution._windows import usual_width, windows
+from skutility.distribution._windows import WIDER, usual_width, windows
 
 # Fewer cases cannot show a pattern in their errors, and more add only time.
 MIN_CASES = 50
 MAX_CASES = 50_000
+# Enough rows for a column's quantiles.
+QUANTILE_ROWS = 5000
+# The shares of the errors, and of a column at each end, that count as wild.
+_WILD_ERRORS, _WILD_VALUES = 0.01, 0.002
+# The nodes of the typical error, and its floor as a share of the mean: it is a divisor.
+_NODES, _FLOOR = 32, 1e-3
+# Models fitted on a part of the cases predict timidly, so a slope may pass 1 a little.
+_MAX_SLOPE = 1.25
+# A slope is dropped unless it is √2 standard errors from 0.
+_MAX_DOUBT = 0.5
 
 
 class HeldOut(NamedTuple):
@@ -33,7 +43,7 @@ class HeldOut(NamedTuple):
     def sizes(self) -> Floats:
         """Absolute errors, capped so that a few wild forecasts set no scale."""
         size = np.abs(self.y - self.forecast)
-        return np.minimum(size, np.quantile(size, 0.99))
+        return np.minimum(size, np.quantile(size, 1 - _WILD_ERRORS))
 
     @property
     def can_teach(self) -> bool:
@@ -57,11 +67,11 @@ class TypicalError:
         order = np.argsort(cases.forecast, kind="stable")
         forecast, size = cases.forecast[order], cases.sizes[order]
         weights = cases.weights[order]
-        nodes = np.unique(np.quantile(forecast, np.linspace(0, 1, 32)))
+        nodes = np.unique(np.quantile(forecast, np.linspace(0, 1, _NODES)))
         width = usual_width(len(size))
-        near = windows(forecast, weights, nodes, (width, 4 * width))
+        near = windows(forecast, weights, nodes, (width, WIDER * width))
         errors = [size[at] @ kernel for at, kernel in near]
-        return cls(nodes, np.maximum(errors, 1e-3 * size.mean()))
+        return cls(nodes, np.maximum(errors, _FLOOR * size.mean()))
 
     def __call__(self, forecast: Floats) -> Floats:
         return np.interp(forecast, self.forecasts, self.errors)
@@ -84,10 +94,10 @@ class Scaling:
     def fit(cls, cases: HeldOut) -> Self:
         table = np.c_[cases.features, cases.forecast]
         stats = np.zeros((4, table.shape[1]))
-        for index, column in enumerate(table[:: 1 + len(table) // 5000].T):
+        for index, column in enumerate(table[:: 1 + len(table) // QUANTILE_ROWS].T):
             known = column[np.isfinite(column)]
             if len(known):
-                low, high = np.quantile(known, [0.002, 0.998])
+                low, high = np.quantile(known, [_WILD_VALUES, 1 - _WILD_VALUES])
                 # In shares of the range, squares stay finite in any units.
                 shares = (known.clip(low, high) - low) / (high - low or 1.0)
                 mean, deviation = (high - low) * np.array([shares.mean(), shares.std()])
@@ -110,4 +120,6 @@ def trust(predicted: Floats, actual: Floats, weights: Floats) -> float:
     explained = shared**2 / (spread * total)
     n_effective = weights.sum() ** 2 / (weights**2).sum()
     doubt = (1 - explained) / (explained * n_effective)  # 1/t² of the slope
-    return float(min(shared / spread, 1.25) * (1 - doubt)) if doubt < 0.5 else 0.0
+    if doubt >= _MAX_DOUBT:
+        return 0.0
+    return float(min(shared / spread, _MAX_SLOPE) * (1 - doubt))

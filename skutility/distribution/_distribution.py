@@ -67,7 +67,7 @@ class Distribution:
 
     @property
     def weights(self) -> Floats:
-        """The probability of each of ``outcomes``; read-only, and each row sums to 1."""
+        """The probabilities of ``outcomes``, read-only; each row sums to 1."""
         return np.broadcast_to(self._weights, self._outcomes.shape)
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """A row's outcomes from the errors of held-out cases with a similar centre."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -12,6 +13,7 @@ from skutility.distribution._shape import Grid, Shape
 from skutility.distribution._windows import (
     LEVELS,
     MASSES,
+    WIDER,
     between_rows,
     nodes_for,
     quantiles,
@@ -90,7 +92,7 @@ class LocalErrors:
 
     @classmethod
     def fit(cls, sample: Sample, shape: Shape, shrink: float) -> Self:
-        """Fit to held-out cases; new rows' errors are smaller by the factor ``shrink``."""
+        """Fit to held-out cases; new rows' errors are ``shrink`` times theirs."""
         center, spread, y, weights, _ = sample
         line = Calibration.fit(center, y, weights)
         link = choose_link(line.continued(center, y, weights)(center), y, weights)
@@ -120,7 +122,7 @@ class LocalErrors:
         width = max(1, round(multiple * usual_width(len(y))))
         nodes = nodes_for(center, width)
         table, counts = np.empty((len(nodes), len(LEVELS))), []
-        near = windows(center, weights, nodes, (width, 4 * width))
+        near = windows(center, weights, nodes, (width, WIDER * width))
         for row, (cases, kernel) in zip(table, near, strict=True):
             row[:] = quantiles(errors[cases], kernel, LEVELS)
             counts.append(1 / (kernel @ kernel))
@@ -143,7 +145,7 @@ class LocalErrors:
         return np.minimum(np.maximum(values, low, out=values), high, out=values)
 
 
-def _least_loss(options: list[tuple[LocalErrors, float]], sample: Sample) -> int:
+def _least_loss(options: Sequence[tuple[LocalErrors, float]], sample: Sample) -> int:
     """Find the variant of least CRPS, with each half of the cases judging the other.
 
     The first wins unless another is better by more than a standard error.

@@ -29,8 +29,8 @@ _HALF_MASSES = masses(LEVELS[_HALF])
 # How far beyond the centres that were seen, in multiples of the target's range, the
 # monotone quantiles are worked out.
 _BEYOND = np.r_[np.geomspace(0.01, 2, 24), 5, 30, 1e3, 1e9]
-# A chart's size trades the time of fit against the error of interpolation: nodes for the
-# centre, by the number of further axes, and its margins, as shares of the centres' range.
+# A chart's size trades the time of fit against the error of interpolation: the centre's
+# nodes, by the number of further axes, and its margins, as shares of its range.
 _CENTER_NODES, _MARGINS = (256, 128, 48), np.array([0.02, 0.05, 0.1])
 # The steps of the other axes; the spread's are on a log scale, and omit rare extremes.
 _SPREAD_STEP, _MAX_STEPS, _RARE = 0.25, 10, 0.001
@@ -47,7 +47,7 @@ def _center_nodes(centers: Floats, count: int, beyond: Floats) -> Floats:
 
 
 def chart_of(places: Floats) -> Chart:
-    """Choose nodes for the centre, and for the spread and the chance if there are any."""
+    """Choose nodes for the centre and, where they exist, the spread and the chance."""
     center, *others = places.T
     count = min(_CENTER_NODES[len(others)], 3 * round(len(center) ** 0.5))
     axes = [_center_nodes(center, count, np.ptp(center) * _MARGINS)]

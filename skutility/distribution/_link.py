@@ -79,15 +79,19 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, forecast: Floats, y: Floats, weights: Floats, trim: bool = True
+        cls, forecast: Floats, y: Floats, weights: Floats, binary: bool = False
     ) -> Self:
         """Fit the line, level beyond its ends, to cases that are sorted by forecast."""
         count = max(1, round(len(y) ** (1 / 3)))
-        starts = forecast[(np.arange(count) * len(y)) // count]
+        firsts = np.arange(count) * len(y) / count
+        if binary:
+            # A share near 0 or 1 is known from fewer cases, so end groups are small.
+            firsts = len(y) * np.sin(firsts / len(y) * np.pi / 2) ** 2
+        starts = forecast[firsts.astype(np.intp)]
         ends = np.r_[np.unique(forecast.searchsorted(starts)), len(y)]
         groups = [slice(*pair) for pair in pairwise(ends)]
         x, level = (
-            np.array([_mean(values[g], weights[g], trim) for g in groups])
+            np.array([_mean(values[g], weights[g], trim=not binary) for g in groups])
             for values in (forecast, y)
         )
         totals = np.add.reduceat(weights, ends[:-1])

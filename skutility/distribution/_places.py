@@ -84,7 +84,7 @@ class AtomModels:
             return None
         order = np.argsort(score, kind="stable")
         calibration = Calibration.fit(
-            score[order], hit[order], weights[order], trim=False
+            score[order], hit[order], weights[order], binary=True
         )
 
         rows = np.flatnonzero(~on_atom)

@@ -245,9 +245,8 @@ class DistributionRegressor(Wrapper):
         keep = average and 2 < len(splits) <= MAX_FOLDS and not training.pairwise
         keep = keep and is_partition(splits, len(y))
         jobs = [delayed(training.fit_all)()] if model is None else []
-        report(
-            f"fitting the model on {'all rows and on ' * len(jobs)}{len(splits)} fold(s)"
-        )
+        also = "all rows and on " if jobs else ""
+        report(f"fitting the model on {also}{len(splits)} fold(s)")
         jobs += [delayed(training.fit_fold)(split, keep) for split in splits]
         folds = Parallel(self.n_jobs, verbose=10 * (self.verbose > 1))(jobs)
         model = folds.pop(0) if model is None else model

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skutility._input import Floats, Mask
+from skutility._input import Floats, Indices, Mask
 
 # A value has a probability of its own if this share of the rows sit exactly on it. At
 # zero or at an end of the range, where such values are expected, less is convincing.
@@ -22,7 +22,7 @@ _MAX_LISTED_CELLS = 10_000
 
 @dataclass(frozen=True)
 class Grid:
-    """Evenly spaced values. ``listed`` holds the first of them as the user wrote them."""
+    """Evenly spaced values. ``listed`` holds the first ones as the user wrote them."""
 
     origin: float
     step: float
@@ -109,7 +109,7 @@ class Shape(NamedTuple):
         return np.isin(y, self.atoms)
 
 
-def _stand_out(tried: Floats, values: Floats, counts: Floats, step: float) -> Mask:
+def _stand_out(tried: Floats, values: Floats, counts: Indices, step: float) -> Mask:
     """Tell which values are far more common than the grid around them suggests."""
 
     def count(steps: int) -> Floats:

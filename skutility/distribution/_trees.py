@@ -11,6 +11,18 @@ from skutility._input import Floats
 from skutility.distribution._corrections import HeldOut, Scaling, TypicalError, trust
 
 _MAX_CASES_PER_TREE = 10_000
+# Errors count up to this many typical ones, so that a few wild ones choose no splits.
+_WILD = 3
+# Gives the root of an error's size the variance of the error, and so the same say.
+_SIZE_FACTOR = 2.5
+# With targets on a grid, rounding errors cannot decide between equally good splits.
+_GRID = 64
+# No row's spread is trusted to be under a sixteenth of the usual one.
+_MIN_ROOT = 0.25
+# More cases make steadier trees, so the pairs fall with their root, to spare predict.
+_PAIRS_TIMES_ROOT, _MIN_PAIRS, _MAX_PAIRS = 1200, 6, 24
+# Errors are mostly noise, so trees stay small; a split tries a third of the columns.
+_MIN_LEAF, _MAX_LEAVES, _MAX_DEPTH, _MAX_TRIED = 4, 200, 12, 50
 
 
 @dataclass(frozen=True)
@@ -36,11 +48,9 @@ class ResidualTrees:
             return None
         typical, scaling = TypicalError.fit(cases), Scaling.fit(cases)
         error, sizes, weights = typical(cases.forecast), cases.sizes, cases.weights
-        relative = ((cases.y - cases.forecast) / error).clip(-3, 3)
-        # The factor gives both targets about the same variance, and so the same say.
-        targets = np.c_[relative, 2.5 * np.sqrt(sizes / error)]
-        # On a coarse grid, rounding errors cannot decide between equally good splits.
-        targets = np.round(targets * 64) / 64
+        relative = ((cases.y - cases.forecast) / error).clip(-_WILD, _WILD)
+        targets = np.c_[relative, _SIZE_FACTOR * np.sqrt(sizes / error)]
+        targets = np.round(targets * _GRID) / _GRID
         table = _for_trees(scaling(cases.features, cases.forecast))
         trees, unseen = _grow(table, targets, cases, rng)
 
@@ -67,7 +77,7 @@ class ResidualTrees:
     def _adjust(self, forecast: Floats, predicted: Floats) -> tuple[Floats, Floats]:
         shift = self.shift_gain * predicted[:, 0] * self.typical(forecast)
         root = self.spread_offset + self.spread_gain * predicted[:, 1]
-        return forecast + shift, np.maximum(root, 0.25) ** 2
+        return forecast + shift, np.maximum(root, _MIN_ROOT) ** 2
 
 
 def _for_trees(table: Floats) -> NDArray[np.float32]:
@@ -82,17 +92,16 @@ def _grow(
 ) -> tuple[list[DecisionTreeRegressor], Floats]:
     """Grow pairs of trees on opposite halves, and predict each half from the other."""
     n_rows, n_columns = table.shape
-    # More cases make steadier trees, so fewer are needed and predict stays cheap.
-    n_pairs = int(np.clip(1200 / np.sqrt(n_rows), 6, 24))
+    n_pairs = int(np.clip(_PAIRS_TIMES_ROOT / np.sqrt(n_rows), _MIN_PAIRS, _MAX_PAIRS))
     trees, unseen = [], np.zeros(targets.shape)
     for _ in range(n_pairs):
         half = rng.permutation(cases.units.max() + 1)[cases.units] % 2 == 0
         for seen in (half, ~half):
             rows = rng.permutation(np.flatnonzero(seen))[:_MAX_CASES_PER_TREE]
             tree = DecisionTreeRegressor(
-                min_samples_leaf=max(4, len(rows) // 200),
-                max_depth=12,
-                max_features=min(-(-n_columns // 3), 50),
+                min_samples_leaf=max(_MIN_LEAF, len(rows) // _MAX_LEAVES),
+                max_depth=_MAX_DEPTH,
+                max_features=min(-(-n_columns // 3), _MAX_TRIED),
                 random_state=rng.randint(2**31 - 1),
             )
             trees.append(tree.fit(table[rows], targets[rows], cases.weights[rows]))

@@ -7,9 +7,23 @@ from typing import Self
 import numpy as np
 
 from skutility._input import Floats, Indices, blocks
-from skutility.distribution._corrections import HeldOut, Scaling, TypicalError, trust
+from skutility.distribution._corrections import (
+    QUANTILE_ROWS,
+    HeldOut,
+    Scaling,
+    TypicalError,
+    trust,
+)
 
-_MAX_TERMS = 400
+# The time of a fit grows with the cube of the terms.
+_MAX_TERMS, _MAX_BENDS = 400, 5
+# Products of pairs are tried only with this many cases for each term.
+_CASES_PER_TERM = 4
+# Errors count up to this many typical ones, so that a few wild ones tilt no line.
+_WILD = 4
+_FOLDS = 5
+# The rows whose terms fit the CPU's cache.
+_BLOCK = 2000
 _PENALTIES = np.geomspace(1, 1e5, 11)
 
 
@@ -36,15 +50,15 @@ class ResidualTrend:
             return None
         typical, scaling = TypicalError.fit(cases), Scaling.fit(cases)
         table = _filled(scaling(cases.features, cases.forecast))
-        n_bends = min(5, _MAX_TERMS // n_columns - 1)
+        n_bends = min(_MAX_BENDS, _MAX_TERMS // n_columns - 1)
         levels = (np.arange(n_bends) + 0.5) / max(n_bends, 1)
-        bends = np.quantile(table[:: 1 + n_rows // 5000], levels, axis=0)
+        bends = np.quantile(table[:: 1 + n_rows // QUANTILE_ROWS], levels, axis=0)
         n_terms = n_columns * (1 + n_bends) + n_columns * (n_columns + 1) // 2
-        products = n_terms <= min(_MAX_TERMS, n_rows // 4)
+        products = n_terms <= min(_MAX_TERMS, n_rows // _CASES_PER_TERM)
 
         error = typical(cases.forecast)
-        relative = ((cases.y - cases.forecast) / error).clip(-4, 4)
-        folds = rng.permutation(cases.units.max() + 1)[cases.units] % 5
+        relative = ((cases.y - cases.forecast) / error).clip(-_WILD, _WILD)
+        folds = rng.permutation(cases.units.max() + 1)[cases.units] % _FOLDS
         terms = np.vstack(list(_terms(table, bends, products)))
         coefficients, unseen = _cross_fitted_ridge(
             terms, relative, cases.weights, folds
@@ -58,7 +72,7 @@ class ResidualTrend:
     def predict(self, features: Floats, forecast: Floats) -> Floats:
         """Return each row's centre."""
         relative = np.full(len(forecast), self.coefficients[-1])
-        for rows in blocks(len(forecast), 2000):
+        for rows in blocks(len(forecast), _BLOCK):
             table, used = _filled(self.scaling(features[rows], forecast[rows])), 0
             for group in _terms(table, self.bends, self.products):
                 relative[rows] += self.coefficients[used : used + len(group)] @ group

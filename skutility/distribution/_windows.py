@@ -10,6 +10,10 @@ from skutility._input import Floats, Indices
 # the levels that people ask for are exact, and finer steps where costly outcomes lie.
 _TAIL = np.r_[2, 5, 10:60:10, 65, 80, 100:500:50, 500:5000:100] / 10_000
 LEVELS = np.r_[_TAIL, 0.5, 1 - _TAIL[::-1]]
+# A window weighs noise against blur: it holds 100 of 1,800 cases. A second one, this
+# many times as wide, steadies the tails.
+_WIDTH_FACTOR, _WIDTH_POWER, WIDER = 5, 0.4, 4
+_NODES_PER_WINDOW, _MIN_NODES, _MAX_NODES = 3, 8, 128
 
 
 def masses(levels: Floats) -> Floats:
@@ -29,12 +33,12 @@ def quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
 
 def usual_width(n_cases: int) -> int:
     """Return the number of cases in a window, which grows slower than they do."""
-    return round(5 * n_cases**0.4)
+    return round(_WIDTH_FACTOR * n_cases**_WIDTH_POWER)
 
 
 def nodes_for(keys: Floats, width: int) -> Floats:
     """Return values along the sorted keys, close enough for windows of this width."""
-    count = int(np.clip(3 * len(keys) / width, 8, 128))
+    count = int(np.clip(_NODES_PER_WINDOW * len(keys) / width, _MIN_NODES, _MAX_NODES))
     return np.unique(keys[np.linspace(0, len(keys) - 1, count).astype(np.intp)])
 
 

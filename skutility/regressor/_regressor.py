@@ -61,8 +61,8 @@ class UtilityWeightedRegressor(Wrapper):
     decision : {"auto", "residuals", "forecast", "forest", "native"} or None, \
 default="auto"
         Where each row's distribution comes from: the ``method`` of
-        :class:`DistributionRegressor`. ``"forecast"`` makes the prediction a function of
-        the wrapped model's forecast alone. None is no decision step.
+        :class:`DistributionRegressor`. ``"forecast"`` makes the prediction a function
+        of the wrapped model's forecast alone. None is no decision step.
     bounds : (float or None, float or None), default=None
         The lowest and highest value of y, and of a prediction; None leaves a side open.
     choices : "integer" or list of float, default=None
@@ -303,8 +303,8 @@ default="auto"
         check_is_fitted(self)
         if not hasattr(self, "_distribution_"):
             raise NotFittedError(
-                "This model holds no distribution: it was fitted with decision=None, or "
-                "stored by a release that kept none. Fit it again."
+                "This model holds no distribution: it was fitted with decision=None, "
+                "or stored by a release that kept none. Fit it again."
             )
         return self._distribution_
 
@@ -422,7 +422,7 @@ default="auto"
     def _forecasts(
         self, X: Any, exposure: ArrayLike | None = None, **params: Any
     ) -> tuple[Floats, Floats | None]:
-        """Return the wrapped model's forecast, and the corrected one if there is one."""
+        """Return the wrapped model's forecast, and the corrected one if any."""
         params = self._for_model(params)
         forecast = self._query(X, exposure, params).forecast(self.estimator_)
         if not hasattr(self, "distribution_"):

@@ -67,7 +67,7 @@ class _Tabulated:
         return (shares * self.value.take(nodes)).sum(axis=0)
 
 
-# Format 1 summarised a forest's mates by these strata, and smoothed them by this jitter.
+# Format 1 summarised a forest's mates by these strata, smoothed by this jitter.
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, 49))) / 2
 _LEVELS = (_EDGES[:-1] + _EDGES[1:]) / 2
 _JITTER = np.resize([-1.22, 0.0, 1.22, 1.22, 0.0, -1.22], len(_LEVELS))
@@ -83,7 +83,7 @@ class _LeafMates(Source):
     """Reads the outcomes that format 1 stored in a forest's leaves.
 
     A leaf's ``sizes[node]`` entries of ``members``, from ``starts[node]`` on, index
-    ``bases`` and ``weights``. A case lends a row its base + ``shift`` × the row's centre.
+    ``bases`` and ``weights``. A case lends its base + ``shift`` × the row's centre.
     """
 
     mates: _Record
@@ -155,7 +155,9 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
     state = state | {"bounds": None, "choices": None}
     if "_decider_" not in state:
         return state
-    old, source, policy = state.pop("_decider_"), None, None
+    old = state.pop("_decider_")
+    source: Source | None = None
+    policy: _Tabulated | _Searching | None = None
     if hasattr(old, "table"):
         stored, light = old.table, LightModels(old.trend, old.trees)
         source = ResidualSource(
