@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from skutility._input import Floats, Indices
+from skutility.distribution._link import choose_link
 from skutility.distribution._windows import WIDER, usual_width, windows
 
 # Fewer cases cannot show a pattern in their errors, and more add only time.
@@ -19,7 +20,7 @@ MAX_CASES = 50_000
 QUANTILE_ROWS = 5000
 # The shares of the errors, and of a column at each end, that count as wild.
 _WILD_ERRORS, _WILD_VALUES = 0.01, 0.002
-# The nodes of the typical error, and its floor as a share of the mean: it is a divisor.
+# The typical error's nodes, and its floor as a share of the median, as it divides.
 _NODES, _FLOOR = 32, 1e-3
 # Models fitted on a part of the cases predict timidly, so a slope may pass 1 a little.
 _MAX_SLOPE = 1.25
@@ -38,6 +39,9 @@ class HeldOut(NamedTuple):
     y: Floats
     weights: Floats
     units: Indices
+
+    def take(self, rows: Indices) -> "HeldOut":
+        return HeldOut._make(column[rows] for column in self)
 
     @property
     def sizes(self) -> Floats:
@@ -70,8 +74,13 @@ class TypicalError:
         nodes = np.unique(np.quantile(forecast, np.linspace(0, 1, _NODES)))
         width = usual_width(len(size))
         near = windows(forecast, weights, nodes, (width, WIDER * width))
-        errors = [size[at] @ kernel for at, kernel in near]
-        return cls(nodes, np.maximum(errors, _FLOOR * size.mean()))
+        # A window at an end lies to one side, so errors that grow must be followed.
+        link = choose_link(forecast, cases.y[order], weights)
+        growth = (1 - link.power) * np.all(link.sign * forecast > 0)
+        scale = np.abs(forecast) ** growth
+        errors = [(size[at] @ kernel) / (scale[at] @ kernel) for at, kernel in near]
+        floor = _FLOOR * np.median(size[size > 0])
+        return cls(nodes, np.maximum(errors * np.abs(nodes) ** growth, floor))
 
     def __call__(self, forecast: Floats) -> Floats:
         return np.interp(forecast, self.forecasts, self.errors)

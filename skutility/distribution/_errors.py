@@ -31,6 +31,8 @@ _MAX_JUDGED = 3000
 _BANDWIDTH, _WIDENING = 0.6, 8
 # While forecasts are like those seen, an end with this share of the rows is a wall.
 _POPULAR = 0.05
+# Beyond them it retreats faster than the forecast moves, so a trend leaves it behind.
+_RETREAT = 3
 
 
 class Sample(NamedTuple):
@@ -71,8 +73,8 @@ class Walls(NamedTuple):
         return cls((hard[0], hard[1]), (soft[0], soft[1]), (center[0], center[-1]))
 
     def around(self, center: Floats) -> tuple[Floats, Floats]:
-        low = np.where(center < self.seen[0], -np.inf, self.soft[0])
-        high = np.where(center > self.seen[1], np.inf, self.soft[1])
+        low = self.soft[0] - _RETREAT * (self.seen[0] - center).clip(0)
+        high = self.soft[1] + _RETREAT * (center - self.seen[1]).clip(0)
         return low.clip(*self.hard)[:, None], high.clip(*self.hard)[:, None]
 
 
@@ -139,10 +141,9 @@ class LocalErrors:
             values *= spread[:, None]
         values += self.typical.linked(center)[:, None]
         values = self.typical.link.inverse(values)
-        if self.grid:
-            values = self.grid.snap(values)
         low, high = self.walls.around(center)
-        return np.minimum(np.maximum(values, low, out=values), high, out=values)
+        values = np.minimum(np.maximum(values, low, out=values), high, out=values)
+        return self.grid.snap(values) if self.grid else values
 
 
 def _least_loss(options: Sequence[tuple[LocalErrors, float]], sample: Sample) -> int:

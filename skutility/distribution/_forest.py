@@ -58,4 +58,4 @@ def out_of_bag(model: Any, training: Training) -> Unseen | None:
     noise = unit * np.sqrt(among_trees * (1 / count - 1 / unseen.shape[1]))
     exposure = 1 if training.rows.exposure is None else training.rows.exposure[rows]
     forecast = (origin + unit * mean) * exposure
-    return Unseen(rows, forecast, [], True, float(np.mean(noise * exposure)))
+    return Unseen(rows, forecast, [], True, noise * exposure)

@@ -26,7 +26,7 @@ from skutility.distribution._corrections import MAX_CASES, HeldOut
 from skutility.distribution._errors import Sample
 from skutility.distribution._exposure import ExposureEffect
 from skutility.distribution._family import MonotoneFamily, ShapedFamily, chart_of
-from skutility.distribution._places import Locator
+from skutility.distribution._places import LightModels, Locator
 from skutility.distribution._repeats import Repeats
 from skutility.distribution._shape import Shape
 from skutility.distribution._source import Chart, Family, Located, Source
@@ -35,32 +35,53 @@ from skutility.distribution._source import Chart, Family, Located, Source
 # error, as measured on this many rows.
 _UNSTABLE, _STABILITY_ROWS = 0.2, 2000
 # Averaging is never trusted to remove more than half the variance of the errors.
-_MAX_NOISE = 0.5**0.5
+_MAX_NOISE = 0.5
 # With the user's own splitter, this many runs of neighbouring rows count as units.
 _RUNS = 20
+# Forecasts that agree to this many decimals of the largest differ only by rounding.
+_DECIMALS = 6
 
 
 class Unseen(NamedTuple):
     """Training rows, the forecasts made without them, and the folds' models if kept.
 
-    ``noise`` is the mean deviation by which the forecasts scatter around those of the
-    whole ensemble, which new rows will get.
+    ``noise`` is the deviation by which each forecast scatters around that of the whole
+    ensemble, which new rows will get.
     """
 
     rows: Indices
     forecast: Floats
     fold_models: list[Any]
     shuffled: bool
-    noise: float = 0.0
+    noise: Floats | None = None
 
-    def usable(self, weights: Floats, rng: np.random.RandomState) -> "Unseen":
-        """Keep the cases that count, or a sample of them if they are many."""
-        kept = np.flatnonzero(weights[self.rows])
+    def usable(
+        self, training: Training, rng: np.random.RandomState
+    ) -> tuple["Unseen", Floats, Indices]:
+        """Keep the cases that count, or a sample of them if they are many.
+
+        Copies are no further evidence, so they become one case. The cases come with
+        their weights and their numbers of rows.
+        """
+        weights = training.case_weights[self.rows]
+        kept = np.flatnonzero(weights)
         if len(kept) == 0:
             raise ValueError("cv held out no row with a positive sample_weight.")
         if len(kept) > MAX_CASES:
             kept = np.sort(rng.choice(kept, MAX_CASES, replace=False))
-        return self._replace(rows=self.rows[kept], forecast=self.forecast[kept])
+        # Copies differ in their forecast if their exposure or their fold does.
+        shares = self.forecast[kept] / (np.abs(self.forecast).max() or 1.0)
+        keys = training.originals[self.rows[kept]] + 1j * shares.round(_DECIMALS)
+        _, first, case = np.unique(keys, return_index=True, return_inverse=True)
+        totals, copies = (np.bincount(case, w) for w in (weights[kept], None))
+        order = np.argsort(first)
+        kept = kept[first[order]]
+        cases = self._replace(
+            rows=self.rows[kept],
+            forecast=self.forecast[kept],
+            noise=None if self.noise is None else self.noise[kept],
+        )
+        return cases, totals[order].astype(np.float64), copies[order]
 
     def units(self, training: Training) -> Indices:
         """Label the cases so that those which may be related share a label."""
@@ -89,9 +110,10 @@ class ForecastSource(Source):
     def fit(
         cls, training: Training, unseen: Unseen, bounds: tuple[float, float]
     ) -> Self:
-        weights = training.case_weights
-        unseen = unseen.usable(weights, np.random.RandomState(training.seed))
-        y, weights = training.y[unseen.rows], weights[unseen.rows]
+        unseen, weights, _ = unseen.usable(
+            training, np.random.RandomState(training.seed)
+        )
+        y = training.y[unseen.rows]
         sample = Sample(
             unseen.forecast, np.ones(len(y)), y, weights, unseen.units(training)
         )
@@ -130,14 +152,14 @@ class ResidualSource(Source):
         free_of_target: bool,
     ) -> Self:
         rng, shape = np.random.RandomState(training.seed), _shape(training, bounds)
-        unseen = unseen.usable(training.case_weights, rng)
+        unseen, weights, copies = unseen.usable(training, rng)
         query, reader, inputs = training.rows.take(unseen.rows), None, None
         if free_of_target and _features_in_view(model, training):
             inputs = core_input(model, query.X)
             reader = FeatureReader.fit(inputs)
         numeric = {k: np.asarray(v) for k, v in query.params.items()}
         offsets = tuple(k for k, v in numeric.items() if v.dtype.kind in "iuf")
-        y, weights = training.y[unseen.rows], training.case_weights[unseen.rows]
+        y = training.y[unseen.rows]
         features = _features(reader, inputs, offsets, query, slice(0, len(y)), len(y))
         cases = HeldOut(features, unseen.forecast, y, weights, unseen.units(training))
         locator, places, center = Locator.fit(cases, shape, rng)
@@ -147,13 +169,12 @@ class ResidualSource(Source):
             others = ~shape.on_atom(y)
             effect = ExposureEffect.fit(sample.take(others), query.exposure[others])
             places[:, 1] *= effect(query.exposure)
-        fold_models, noise = _worth_averaging(model, unseen, query, y)
-        # The variance that averaging removes is no part of new rows' errors.
-        deviation = np.abs(y - center).mean() * np.sqrt(np.pi / 2)
-        shrink = np.sqrt(1 - min(noise / (deviation or 1.0), _MAX_NOISE) ** 2)
+        few = np.arange(0, len(y), 1 + len(y) // _STABILITY_ROWS)
+        fold_models, noise = _worth_averaging(model, unseen, query, y, few)
+        shrink = _left_by_averaging(cases.take(few), center[few], locator.light, noise)
         family = ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape, shrink)
         chart = chart_of(places)
-        if repeats := reader and Repeats.fit(family, features, places, y):
+        if repeats := reader and Repeats.fit(family, features, places, y, copies):
             # Only strangers are worth a table.
             strangers = np.c_[chart.sample, np.full(len(chart.sample), -1)]
             chart = Chart([*chart.axes, np.array([-1.0])], strangers)
@@ -204,19 +225,36 @@ def _features(
 
 
 def _worth_averaging(
-    model: Any, unseen: Unseen, query: Query, y: Floats
-) -> tuple[list[Any], float]:
+    model: Any, unseen: Unseen, query: Query, y: Floats, rows: Indices
+) -> tuple[list[Any], Floats | None]:
     """Return the fold models if forecasts move much with the data, and the noise."""
     if not unseen.fold_models:
-        return [], unseen.noise
-    rows = np.arange(0, len(y), 1 + len(y) // _STABILITY_ROWS)
+        return [], None if unseen.noise is None else unseen.noise[rows]
     sample, held_out = query.take(rows), unseen.forecast[rows]
     error = np.abs(y[rows] - held_out).mean()
     if np.abs(sample.forecast(model) - held_out).mean() <= _UNSTABLE * error:
-        return [], 0.0
+        return [], None
     forecasts = np.array([sample.forecast(fold) for fold in unseen.fold_models])
     unit = np.ptp(forecasts) or 1.0
-    return unseen.fold_models, unit * (forecasts / unit).std(axis=0, ddof=1).mean()
+    return unseen.fold_models, unit * (forecasts / unit).std(axis=0, ddof=1)
+
+
+def _left_by_averaging(
+    cases: HeldOut, center: Floats, light: LightModels, noise: Floats | None
+) -> float:
+    """Return the size of new rows' errors, as a share of the held-out ones'.
+
+    Averaging removes that part of the noise which the light models let through.
+    """
+    deviation = np.abs(cases.y - center).mean() * np.sqrt(np.pi / 2)
+    if noise is None or not deviation:
+        return 1.0
+    up, down = (
+        light.predict(cases.features, cases.forecast + step)[0]
+        for step in (noise, -noise)
+    )
+    share = ((up - down).mean() / 2 / deviation) ** 2
+    return float(np.sqrt(1 - min(share, _MAX_NOISE)))
 
 
 def _share_removed(cases: HeldOut, center: Floats) -> float:

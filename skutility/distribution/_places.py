@@ -89,7 +89,7 @@ class AtomModels:
 
         rows = np.flatnonzero(~on_atom)
         rows = rows[np.argsort(center[rows], kind="stable")]
-        rest = HeldOut._make(column[rows] for column in cases)
+        rest = cases.take(rows)
         line = rest.forecast, rest.y, rest.weights
         off_atoms = Calibration.fit(*line).continued(*line)
         others, *unseen = LightModels.fit(

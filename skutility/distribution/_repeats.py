@@ -43,11 +43,17 @@ class Repeats(Family):
 
     @classmethod
     def fit(
-        cls, strangers: Family, features: Floats, places: Floats, y: Floats
+        cls,
+        strangers: Family,
+        features: Floats,
+        places: Floats,
+        y: Floats,
+        copies: Indices,
     ) -> Self | None:
         """Return None unless equal features mostly meant an equal y, beyond luck."""
         keys = _fingerprints(features)
         order = np.argsort(keys, kind="stable")
+        order = order.repeat(copies[order])
         keys, y, places = keys[order], y[order], places[order]
         starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
         firsts = starts[np.diff(starts, append=len(y)) > 1][:_MAX_PAIRS]
