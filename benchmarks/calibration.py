@@ -23,13 +23,16 @@ RIVALS = ("quantile forest", "crepes")
 LEVELS = (np.arange(200) + 0.5) / 200
 
 
-def quantile_forest(X: np.ndarray, y: np.ndarray, X_new: np.ndarray) -> Distribution:
+def fit_quantile_forest(X: np.ndarray, y: np.ndarray):
     from quantile_forest import RandomForestQuantileRegressor
 
-    forest = RandomForestQuantileRegressor(
+    return RandomForestQuantileRegressor(
         100, min_samples_leaf=5, max_features=1 / 3, random_state=0
-    )
-    return Distribution(forest.fit(X, y).predict(X_new, quantiles=LEVELS.tolist()))
+    ).fit(X, y)
+
+
+def quantiles_of(forest, X: np.ndarray) -> Distribution:
+    return Distribution(forest.predict(X, quantiles=LEVELS.tolist()))
 
 
 def conformal(X: np.ndarray, y: np.ndarray, X_new: np.ndarray) -> Distribution:
@@ -52,8 +55,10 @@ def conformal(X: np.ndarray, y: np.ndarray, X_new: np.ndarray) -> Distribution:
 
 
 def predict(method: str, X: np.ndarray, y: np.ndarray, X_new: np.ndarray):
-    if method in RIVALS:
-        return (quantile_forest, conformal)[RIVALS.index(method)](X, y, X_new)
+    if method == "quantile forest":
+        return quantiles_of(fit_quantile_forest(X, y), X_new)
+    if method == "crepes":
+        return conformal(X, y, X_new)
     model = DistributionRegressor(make_learner(method), random_state=0)
     return model.fit(X, y).predict_distribution(X_new)
 

@@ -18,8 +18,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import Pipeline
 
+from benchmarks.calibration import fit_quantile_forest, quantiles_of
 from benchmarks.measure import print_table
 from benchmarks.protocol import (
     LEARNERS,
@@ -33,6 +35,7 @@ from benchmarks.protocol import (
 from skutility import (
     Utility,
     UtilityWeightedRegressor,
+    best_prediction,
     compare_estimators,
     total_utility,
 )
@@ -69,6 +72,23 @@ class Rival(RegressorMixin, BaseEstimator):
         return self.learner_.predict(X)
 
 
+class SearchedQuantileForest(RegressorMixin, BaseEstimator):
+    """The value of highest expected utility under a quantile forest's distribution."""
+
+    def __init__(self, utility: Utility):
+        self.utility = utility
+
+    def fit(self, X: np.ndarray, y: np.ndarray):
+        self.forest_, self.utility_ = (
+            fit_quantile_forest(X, y),
+            clone(self.utility).fit(y),
+        )
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return best_prediction(quantiles_of(self.forest_, X), utility=self.utility_)
+
+
 class Method(NamedTuple):
     """How to make a method's estimator, and which keywords ``make`` takes.
 
@@ -94,6 +114,8 @@ RIVALS = ("denseweight", "smoter", "wercs")
 METHODS = {
     "plain": Method(lambda learner: learner),
     "wrapped": wrapped(),
+    "dummy": Method(partial(wrapped().make, DummyRegressor()), ("utility",)),
+    "quantile-forest": Method(SearchedQuantileForest, ("utility",)),
     "forecast": wrapped(decision="forecast"),
     "weighted": wrapped(weighting=0.5),
     "weights-only": wrapped(weighting=0.5, decision=None),
@@ -191,8 +213,7 @@ def draw(results: pd.DataFrame, learners: list[str], path: Path) -> None:
 
     share = results["share"].unstack("method")
     gain = share.sub(share.plain, axis=0)
-    rivals = [name for name, how in METHODS.items() if not how.ours and name != "plain"]
-    methods = [method for method in ("wrapped", *rivals) if method in gain]
+    methods = [name for name in ("wrapped", "quantile-forest", *RIVALS) if name in gain]
     figure, axes = plt.subplots(
         2,
         len(learners),
@@ -227,7 +248,10 @@ def main() -> None:
     parser = data_parser(__doc__)
     choices = [method for method in METHODS if method != "plain"]
     parser.add_argument(
-        "--methods", nargs="+", choices=choices, default=["wrapped", *RIVALS]
+        "--methods",
+        nargs="+",
+        choices=choices,
+        default=["wrapped", "dummy", "quantile-forest", *RIVALS],
     )
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=LEARNERS)
     parser.add_argument(
