@@ -134,6 +134,12 @@ CASES = {
         rows="in time",
         n_train=240,
     ),
+    "trend: the exact count": Case(
+        lambda t, _, z, rng: np.round(t / 40 + 0.1 * z), hit(0.4), **IN_TIME
+    ),
+    "trend: with seasons": Case(
+        lambda t, _, z, rng: t / 40 + np.cos(t / 10) + 0.2 * z, ABSOLUTE, **IN_TIME
+    ),
     "trend: decay": Case(
         lambda t, _, z, rng: np.exp(5 - t / 100 + 0.05 * z), STOCK, LOG_RIDGE, **IN_TIME
     ),

@@ -116,6 +116,28 @@ class LocalErrors:
         middle = best.errors[:, [len(LEVELS) // 2]]
         return replace(best, errors=middle + shrink * (best.errors - middle))
 
+    def broad(self, sample: Sample) -> Self:
+        """Fit again, telling only the lower half of the cases from the upper."""
+        center, spread, y, weights, _ = sample
+        link = self.typical.link
+        line = Calibration.fit(center, y, weights, count=2)
+        model = replace(
+            self,
+            typical=line.continued(center, y, weights, link),
+            walls=self.walls._replace(seen=(center[0], center[-1])),
+            uses_spread=bool(np.ptp(spread)),
+        )._filled(sample, len(y) / 2 / usual_width(len(y)), smooth=True)
+        if not self.grid or link.power < 1:
+            return model
+        # These errors hold the scatter of rounding, which the grid will add again.
+        steps = model.errors / self.grid.step
+        middle = steps @ MASSES[:, None]
+        variance = (steps - middle) ** 2 @ MASSES[:, None]
+        steps = middle + (steps - middle) * np.sqrt(
+            1 - 1 / np.maximum(12 * variance, 1)
+        )
+        return replace(model, errors=steps * self.grid.step)
+
     def _filled(self, sample: Sample, multiple: float, smooth: bool) -> Self:
         center, spread, y, weights, _ = sample
         errors = self.typical.link(y) - self.typical.linked(center)

@@ -8,8 +8,10 @@ from scipy.stats import rankdata
 from sklearn.isotonic import isotonic_regression
 
 from skutility._input import Floats
+from skutility.distribution._beyond import NearOrFar, abrupt_ends
 from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._errors import LocalErrors, Sample
+from skutility.distribution._link import Link
 from skutility.distribution._shape import Grid, Shape
 from skutility.distribution._source import Chart, Family
 from skutility.distribution._windows import (
@@ -105,6 +107,15 @@ class ShapedFamily(Family):
         )
         return cls(atoms, errors)
 
+    def broad(self, sample: Sample, shape: Shape) -> Self:
+        """Return the family for rows far from the cases; see ``LocalErrors.broad``."""
+        sample = sample.take(np.argsort(sample.center, kind="stable"))
+        others = sample.take(~shape.on_atom(sample.y))
+        atoms = self.atoms and AtomShares.fit(
+            sample.center, sample.y, sample.weights, shape.atoms
+        )
+        return type(self)(atoms, self.errors and self.errors.broad(others))
+
     def __call__(self, places: Floats) -> Distribution:
         center, spread = places[:, 0], places[:, 1]
         if self.atoms is None:
@@ -141,7 +152,12 @@ class MonotoneFamily(Family):
         # Proportional errors bend at zero.
         nodes = np.union1d(nodes, 0.0)
         family = ShapedFamily.fit(sample, shape)
-        table = family(np.c_[nodes, np.ones(len(nodes))]).quantile(LEVELS)
+        # Steady growth has an abrupt end only on the scale of its errors.
+        link = family.errors.typical.link if family.errors else Link()
+        link = link if np.all(link.sign * sample.center > 0) else Link()
+        (low,), (high,) = link.inverse(abrupt_ends(link(sample.center)[:, None]))
+        places = np.c_[nodes, np.where((nodes < low) | (nodes > high), -1.0, 1.0)]
+        table = NearOrFar(family, family.broad(sample, shape))(places).quantile(LEVELS)
         cases = np.bincount(
             bracket(nodes, sample.center)[0][0], sample.weights, len(nodes)
         )

@@ -22,6 +22,7 @@ from skutility._wrapping import (
     fitted_layers,
     nested,
 )
+from skutility.distribution._beyond import Ends, NearOrFar
 from skutility.distribution._corrections import MAX_CASES, HeldOut
 from skutility.distribution._errors import Sample
 from skutility.distribution._exposure import ExposureEffect
@@ -141,6 +142,7 @@ class ResidualSource(Source):
     locator: Locator
     exposure: ExposureEffect | None
     correction: float
+    ends: Ends | None = None
 
     @classmethod
     def fit(
@@ -164,15 +166,20 @@ class ResidualSource(Source):
         cases = HeldOut(features, unseen.forecast, y, weights, unseen.units(training))
         locator, places, center = Locator.fit(cases, shape, rng)
         sample = Sample(places[:, 0], places[:, 1], y, weights, cases.units)
-        effect = None
+        effect, usual = None, np.ones(len(y))
         if query.exposure is not None:
             others = ~shape.on_atom(y)
             effect = ExposureEffect.fit(sample.take(others), query.exposure[others])
-            places[:, 1] *= effect(query.exposure)
+            usual = effect(query.exposure)
+            places[:, 1] *= usual
         few = np.arange(0, len(y), 1 + len(y) // _STABILITY_ROWS)
         fold_models, noise = _worth_averaging(model, unseen, query, y, few)
         shrink = _left_by_averaging(cases.take(few), center[few], locator.light, noise)
-        family = ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape, shrink)
+        near = ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape, shrink)
+        family: Family = near
+        if ends := reader and Ends.fit(cases, locator.light):
+            plain = sample._replace(center=cases.forecast, spread=usual)
+            family = NearOrFar(near, near.broad(plain, shape))
         chart = chart_of(places)
         if repeats := reader and Repeats.fit(family, features, places, y, copies):
             # Only strangers are worth a table.
@@ -182,11 +189,12 @@ class ResidualSource(Source):
             repeats or family,
             chart,
             fold_models,
-            reader if locator.reads_features or repeats else None,
+            reader if locator.reads_features or repeats or ends else None,
             offsets,
             locator,
             effect,
             _share_removed(cases, center),
+            ends,
         )
 
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
@@ -200,6 +208,8 @@ class ResidualSource(Source):
                 self.reader, inputs, self.offsets, query, rows, len(center)
             )
             places = self.locator.predict(features, center)
+            if self.ends and (beyond := self.ends.passed(features, center)).any():
+                places[beyond, 0], places[beyond, 1] = center[beyond], -1.0
             if self.exposure and query.exposure is not None:
                 places[:, 1] *= self.exposure(query.exposure[rows])
             if isinstance(self.family, Repeats):

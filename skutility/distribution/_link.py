@@ -12,6 +12,8 @@ from skutility._input import Floats
 # How many standard errors the data must show, before errors are taken to grow with the
 # target, or the target to rise at another pace than the forecast.
 _EVIDENCE = 3.0
+# That pace is judged on this many stretches: enough for a line, and each a long one.
+_STRETCHES = 8
 # Errors that grow with a power of 0, ½ or 1 suit the three links; these lie halfway.
 _ROOT_FROM, _LOG_FROM = 0.25, 0.75
 # Keeps the logarithm of a forecast finite, as a share of the lowest one that was seen.
@@ -65,6 +67,17 @@ def _slope(x: Floats, y: Floats, weights: Floats) -> tuple[float, float]:
     return xy / xx * unit[1] / unit[0], doubt * unit[1] / unit[0]
 
 
+def _stretches(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Average runs of sorted cases, since neighbours may share a season's error."""
+    run = np.arange(len(x)) * min(_STRETCHES, len(x)) // max(len(x), 1)
+    totals = np.bincount(run, weights).astype(np.float64)
+    return (
+        np.bincount(run, weights * x) / totals,
+        np.bincount(run, weights * y) / totals,
+        totals,
+    )
+
+
 @dataclass(frozen=True)
 class Calibration:
     """The typical y at each forecast: a rising broken line through groups of cases.
@@ -79,10 +92,15 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, forecast: Floats, y: Floats, weights: Floats, binary: bool = False
+        cls,
+        forecast: Floats,
+        y: Floats,
+        weights: Floats,
+        binary: bool = False,
+        count: int = 0,
     ) -> Self:
         """Fit the line, level beyond its ends, to cases that are sorted by forecast."""
-        count = max(1, round(len(y) ** (1 / 3)))
+        count = count or max(1, round(len(y) ** (1 / 3)))
         firsts = np.arange(count) * len(y) / count
         if binary:
             # A share near 0 or 1 is known from fewer cases, so end groups are small.
@@ -94,6 +112,9 @@ class Calibration:
             np.array([_mean(values[g], weights[g], trim=not binary) for g in groups])
             for values in (forecast, y)
         )
+        if not binary:
+            level = x + (level - x) * _credit(level - x, y - forecast, weights, groups)
+            level = level.clip(*np.array([[y[g].min(), y[g].max()] for g in groups]).T)
         totals = np.add.reduceat(weights, ends[:-1])
         return cls(x, isotonic_regression(level, sample_weight=totals))
 
@@ -112,7 +133,9 @@ class Calibration:
                     continue
             usable = (x != 0) | (link.power == 1)
             slope, doubt = _slope(
-                link(x[usable]), link(y[cases][usable]), weights[cases][usable]
+                *_stretches(
+                    link(x[usable]), link(y[cases][usable]), weights[cases][usable]
+                )
             )
             slopes.append(max(slope, 0) if abs(slope - 1) > _EVIDENCE * doubt else 1.0)
         return type(self)(self.forecasts, self.values, link, (slopes[0], slopes[1]))
@@ -144,3 +167,16 @@ def _mean(values: Floats, weights: Floats, trim: bool) -> float:
     return float(
         np.clip(np.average(values.clip(low, high), weights=weights), low, high)
     )
+
+
+def _credit(
+    gaps: Floats, errors: Floats, weights: Floats, groups: list[slice]
+) -> float:
+    """Return the share of the groups' gaps to their forecasts that is not chance."""
+    unit = np.abs(errors).max() or 1.0
+    doubt = [
+        (errors[g] / unit).var() * (weights[g] ** 2).sum() / weights[g].sum() ** 2
+        for g in groups
+    ]
+    evidence = np.mean((gaps / unit) ** 2 / np.maximum(doubt, np.finfo(float).eps))
+    return float(1 - 1 / max(evidence, 1))
