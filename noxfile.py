@@ -52,11 +52,11 @@ def group(name: str) -> list[str]:
     return list(nox.project.dependency_groups(project, name))
 
 
-def run_pytest(session: nox.Session) -> None:
+def run_pytest(session: nox.Session, *paths: str) -> None:
     # The tests' models are tiny, so threads would only get in each other's way.
     env = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     parallel = ["-n", "auto", "--maxprocesses", "4"]
-    session.run("pytest", "-q", *(session.posargs or parallel), env=env)
+    session.run("pytest", "-q", *paths, *(session.posargs or parallel), env=env)
 
 
 @nox.session
@@ -81,11 +81,19 @@ def oldest(session: nox.Session) -> None:
 
 
 @nox.session
+def integrations(session: nox.Session) -> None:
+    """Run the tests around heavy packages, such as CatBoost, NGBoost and skpro."""
+    session.install("-e", ".", *group("integrations"))
+    run_pytest(session, "tests/integrations")
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
-    """Check all code with ruff."""
+    """Check all code with ruff, and the direction of the package's imports."""
     session.install(*group("lint"))
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
+    session.run("lint-imports", "--no-cache")
 
 
 @nox.session
