@@ -25,6 +25,7 @@ from skutility._input._parameters import (
     check_flag,
     check_inside,
     check_integer,
+    check_jobs,
     check_number,
 )
 from skutility._input._reader import FeatureReader
@@ -76,6 +77,7 @@ __all__ = [
     "check_flag",
     "check_inside",
     "check_integer",
+    "check_jobs",
     "check_lengths",
     "check_limit",
     "check_number",

@@ -75,6 +75,8 @@ def _from_objects(array: NDArray[Any], name: str) -> Floats:
         else:
             try:
                 result[index] = float(item)
+            except OverflowError:
+                result[index] = np.inf
             except TypeError as error:
                 if np.ndim(item):
                     raise ValueError(

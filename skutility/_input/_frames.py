@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skutility._input._arrays import Indices, Mask
+from skutility._input._arrow import take_arrow, take_pandas_array
 from skutility._input._table import Cells, Role, Table, role_of_kind
 
 
@@ -31,8 +32,9 @@ class FrameTable(Table):
     def _join(self, columns: list[Any]) -> Any:
         """Return a container like the user's that holds these columns."""
 
+    @abstractmethod
     def _take(self, column: Any, rows: Indices) -> Any:
-        return column.take(rows)
+        """Return some rows of a column."""
 
     def build(self, rows: Indices, new: Mapping[int, Cells]) -> Any:
         # Appending and taking work for every dtype; assigning to cells does not.
@@ -82,10 +84,10 @@ class PandasTable(FrameTable):
         return cells[present].to_numpy(getattr(dtype, "numpy_dtype", dtype)), present
 
     def objects(self, column: int, rows: Indices) -> list[Any]:
-        return self._column(column).take(rows).tolist()
+        return self._take(self._column(column), rows).tolist()
 
     def _take(self, column: Any, rows: Indices) -> Any:
-        return _series(column.array.take(rows))
+        return _series(take_pandas_array(column.array, rows))
 
     def _append(self, column: Any, values: NDArray[Any]) -> Any:
         pd = sys.modules["pandas"]
@@ -164,7 +166,10 @@ class ArrowTable(FrameTable):
         return cells.drop_null().to_numpy(), cells.is_valid().to_numpy()
 
     def objects(self, column: int, rows: Indices) -> list[Any]:
-        return self._column(column).take(rows).to_pylist()
+        return self._take(self._column(column), rows).to_pylist()
+
+    def _take(self, column: Any, rows: Indices) -> Any:
+        return take_arrow(column, rows)
 
     def _append(self, column: Any, values: NDArray[Any]) -> Any:
         pa = sys.modules["pyarrow"]

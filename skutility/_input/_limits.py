@@ -6,6 +6,8 @@ MAX_CELLS = 10**9
 MAX_SPLITS = 20_000
 # Values in a list of allowed actions.
 MAX_CHOICES = 10**7
+# Workers, each of which is a process with its own copy of the libraries.
+MAX_JOBS = 1024
 
 
 def check_limit(size: float, name: str, limit: int, advice: str = "") -> None:

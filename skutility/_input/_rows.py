@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from skutility._input._arrays import Indices
+from skutility._input._arrow import take_arrow, take_pandas_array
 from skutility._input._containers import is_instance
+from skutility._input._frames import PandasTable
 
 
 def count_rows(data: Any) -> int | None:
@@ -29,24 +31,26 @@ def _is_arrow(data: Any) -> bool:
 def take_rows(data: Any, rows: Indices | slice) -> Any:
     """Select rows by position, keeping the container and its dtypes."""
     if hasattr(data, "iloc"):
-        return data.iloc[rows]
+        return _take_pandas(data, rows)
     if issparse(data):
         return data.tocsr()[rows]
     if isinstance(data, list | tuple) and not isinstance(rows, slice):
         return [data[row] for row in rows]
     if _is_arrow(data) and not isinstance(rows, slice):
-        return _take_arrow(data, rows)
+        return take_arrow(data, rows)
     return data[rows] if hasattr(data, "__getitem__") else np.asarray(data)[rows]
 
 
-def _take_arrow(data: Any, rows: Indices) -> Any:
-    if hasattr(data, "schema"):
-        columns = [_take_arrow(column, rows) for column in data.columns]
-        return data.from_arrays(columns, schema=data.schema)
-    # Arrow cannot select from its view types.
-    if (name := str(data.type)).endswith("_view"):
-        return data.cast(f"large_{name[:-5]}").take(rows).cast(data.type)
-    return data.take(rows)
+def _take_pandas(data: Any, rows: Any) -> Any:
+    try:
+        return data.iloc[rows]
+    except NotImplementedError:
+        index = data.index[rows]
+        if data.ndim == 1:
+            return type(data)(
+                take_pandas_array(data.array, rows), index, name=data.name
+            )
+        return PandasTable(data).build(rows, {}).set_axis(index)
 
 
 def take_columns(data: Any, columns: Indices) -> Any:

@@ -1,11 +1,9 @@
 """REBAGG: the mean of models that each learn from a resampled bag."""
 
-import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
@@ -18,6 +16,7 @@ from skutility._input import (
     Floats,
     as_target,
     check_integer,
+    check_jobs,
     check_limit,
     check_number,
     feature_table,
@@ -137,7 +136,7 @@ class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimato
         n_estimators = check_integer(self.n_estimators, "n_estimators", 1)
         check_limit(n_estimators, "n_estimators", MAX_ESTIMATORS)
         shares = _check_shares(self.rare_share)
-        n_jobs = _count_jobs(self.n_jobs, n_estimators)
+        n_jobs = check_jobs(self.n_jobs, n_estimators)
         rng = check_random_state(self.random_state)
         table, target = feature_table(X), as_target(y)
         if np.asarray(y).ndim == 2:
@@ -215,12 +214,6 @@ def _check_shares(given: float | Sequence[float] | str) -> Sequence[float]:
             f"rare_share must be a number, a list of them or 'varied'; got {given!r}."
         )
     return [check_number(share, "rare_share", 0, 1, strict=True) for share in shares]
-
-
-def _count_jobs(n_jobs: int | None, n_estimators: int) -> int:
-    if n_jobs is not None and not (isinstance(n_jobs, numbers.Integral) and n_jobs):
-        raise ValueError(f"n_jobs must be None or a non-zero integer; got {n_jobs!r}.")
-    return min(effective_n_jobs(n_jobs), n_estimators)
 
 
 def _fit_bag(
