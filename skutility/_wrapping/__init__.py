@@ -3,6 +3,7 @@
 from skutility._wrapping._folds import MAX_FOLDS, is_partition, make_splits
 from skutility._wrapping._nesting import (
     core_input,
+    final_candidates,
     final_core,
     fitted_layers,
     has_sampler,
@@ -23,6 +24,7 @@ __all__ = [
     "check_wrapper",
     "consumes",
     "core_input",
+    "final_candidates",
     "final_core",
     "fitted_layers",
     "has_sampler",

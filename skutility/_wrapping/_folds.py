@@ -7,16 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import GroupKFold, KFold, check_cv
+from sklearn.model_selection import GroupKFold, KFold
 
-from skutility._input import (
-    MAX_SPLITS,
-    Floats,
-    Indices,
-    check_lengths,
-    check_limit,
-    row_labels,
-)
+from skutility._input import Floats, Indices, check_lengths, row_labels
+from skutility._wrapping._splitting import limited_splits
 
 # From this many rows on, folds are used only until they hold enough cases.
 _MANY_ROWS, _ENOUGH_CASES = 50_000, 10_000
@@ -70,11 +64,7 @@ def make_splits(
     """Return the folds on which the wrapped model's errors are measured."""
     if isinstance(cv, numbers.Integral):
         return _shuffled(int(cv), groups, originals, seed)
-    splitter = check_cv(cv)
-    if hasattr(splitter, "get_n_splits"):
-        n_splits = splitter.get_n_splits(X, y, groups)
-        check_limit(n_splits, "The number of splits of cv", MAX_SPLITS, "Try cv=10.")
-    splits = _merged(splitter.split(X, y, groups), len(y))
+    splits = _merged(limited_splits(cv, X, y, groups), len(y))
     if not splits:
         raise ValueError("cv gave no splits. A generator can be used only once.")
     if groups is None and is_partition(splits, len(y)):

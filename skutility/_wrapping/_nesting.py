@@ -2,20 +2,25 @@
 
 import copy
 import warnings
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from skutility._input import FeatureReader, Floats, own_copy, take_rows, unfreeze
 
 # Enough rows for a step that learns from y to show it.
 _PROBE_ROWS = 1000
 _SEEDS = 2**31 - 1
+# What scikit-learn, Optuna and scikit-optimize call a search's candidates.
+_GRIDS = ("param_grid", "param_distributions", "search_spaces")
 
 
 def is_search(estimator: Any) -> bool:
@@ -112,16 +117,15 @@ def _is_estimator(value: Any) -> bool:
 
 
 def steps_ignore_target(fitted: Any, X: Any, y: Floats) -> bool:
-    """Tell whether the transformers give the same output for a shuffled target.
+    """Tell whether the transformers give the same output without the target.
 
     Tags do not tell this. If they cannot be tried, they count as learning from y.
     """
     if not (steps := _transformers(fitted)):
         return True
-    rng = np.random.default_rng(0)
-    rows = np.sort(rng.permutation(len(y))[:_PROBE_ROWS])
+    rows = np.sort(np.random.default_rng(0).permutation(len(y))[:_PROBE_ROWS])
 
-    def output(target: Floats) -> Any:
+    def output(target: Floats | None) -> Any:
         values = take_rows(X, rows)
         for step in steps:
             values = seeded(step, 0).fit(own_copy(values), target).transform(values)
@@ -130,41 +134,93 @@ def steps_ignore_target(fitted: Any, X: Any, y: Floats) -> bool:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            true, shuffled = output(y[rows]), output(rng.permutation(y[rows]))
-            if true.shape != shuffled.shape:
+            blind, informed = output(None), output(y[rows])
+            if blind.shape != informed.shape:
                 return False
-            reader = FeatureReader.fit(true)
+            reader = FeatureReader.fit(informed)
             return reader is not None and np.allclose(
-                reader.read(true), reader.read(shuffled), atol=0, equal_nan=True
+                reader.read(blind), reader.read(informed), atol=0, equal_nan=True
             )
     except Exception:
         return False
 
 
+def grid_values(estimator: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the parameters that the searches in a model may set, with each value."""
+    for search in filter(is_search, layers(estimator)):
+        for name in _GRIDS:
+            yield from _flattened("", getattr(search, name, []))
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    # Optuna and scikit-optimize list values in objects of their own.
+    if not _is_estimator(value):
+        value = getattr(value, "choices", getattr(value, "categories", value))
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _flattened(str(key), item)
+    elif isinstance(value, list | tuple) or getattr(value, "dtype", None) == "O":
+        for item in value:
+            yield from _flattened(name, item)
+    else:
+        yield name, value
+
+
 def grid_estimators(estimator: Any) -> list[Any]:
     """List the estimators that the searches in a model may swap in."""
-    found = []
-    for search in filter(is_search, layers(estimator)):
-        grids = getattr(
-            search, "param_grid", getattr(search, "param_distributions", [])
-        )
-        for grid in grids if isinstance(grids, list | tuple) else [grids]:
-            for values in grid.values():
-                values = getattr(values, "choices", values)
-                if isinstance(values, list | tuple | np.ndarray):
-                    found += filter(_is_estimator, values)
-    return found
+    return [value for _, value in grid_values(estimator) if _is_estimator(value)]
+
+
+def final_candidates(estimator: Any) -> list[Any]:
+    """List the final regressor, and those that a search may put in its place."""
+    return [
+        layers(estimator)[-1],
+        *filter(predicts_numbers, grid_estimators(estimator)),
+    ]
+
+
+def tags_of(estimator: Any) -> Any:
+    """Return scikit-learn's tags; other packages' estimators may have none."""
+    try:
+        return get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
+    except AttributeError:
+        return None
+
+
+def predicts_numbers(estimator: Any) -> bool:
+    """Tell whether this is a regressor. NGBoost, for one, does not say that it is."""
+    kind = getattr(tags_of(estimator), "estimator_type", None)
+    return kind == "regressor" or (kind is None and hasattr(estimator, "predict"))
+
+
+def unfitted_copy(estimator: Any) -> Any:
+    """Return a clone, or a plain copy of an unfitted model that cannot be cloned."""
+    try:
+        return clone(estimator)
+    except RuntimeError:
+        # CatBoost copies a list such as cat_features, which clone takes for a fault.
+        try:
+            check_is_fitted(estimator)
+        except NotFittedError:
+            return copy.deepcopy(estimator)
+        raise
 
 
 def seeded(estimator: Any, seed: int) -> Any:
     """Return a clone in which each ``random_state`` that was None has its own seed."""
-    estimator = clone(estimator)
-    rng = np.random.RandomState(seed)
+    estimator = unfitted_copy(estimator)
+    rng, splitters = np.random.RandomState(seed), []
     for part in (estimator, *grid_estimators(estimator)):
         for name, value in part.get_params(deep=True).items():
             if name.rpartition("__")[2] == "random_state" and value is None:
                 part.set_params(**{name: seed})
                 seed = rng.randint(_SEEDS)
+            elif hasattr(value, "get_n_splits") and getattr(value, "shuffle", True):
+                splitters.append(value)
+    # A splitter is no estimator, so its seed is not among the parameters.
+    for splitter in splitters:
+        if getattr(splitter, "random_state", 0) is None:
+            splitter.random_state = rng.randint(_SEEDS)
     return estimator
 
 

@@ -6,8 +6,8 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn import config_context, get_config
-from sklearn.base import clone, is_regressor
+from sklearn import get_config
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import (
@@ -19,18 +19,23 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skutility._input import Floats, Indices, count_rows
 from skutility._wrapping._nesting import (
-    grid_estimators,
+    final_candidates,
+    grid_values,
     has_sampler,
     is_search,
     layers,
     nested,
+    predicts_numbers,
+    unfitted_copy,
 )
 
 # Under routing the weights travel by a name of their own. As "sample_weight" they
 # would make every step that can take weights, but was not told to, raise an error.
 _ALIAS = "utility_weight"
 # Parameters about validation rows or columns may have the length of X by chance.
-_NOT_ABOUT_ROWS = re.compile(r"(^|_)(eval|val|valid|validation|features?|coef)(_|$)")
+_NOT_ABOUT_ROWS = re.compile(
+    r"(^|_)(eval|val|valid|validation|test|holdout|features?|coef)(_|$)"
+)
 # What XGBoost, LightGBM, CatBoost and the packages for linear models call an offset.
 _OFFSETS = ("base_margin", "init_score", "baseline", "offset")
 
@@ -41,7 +46,10 @@ def routing_enabled() -> bool:
 
 def consumes(estimator: Any, method: str, name: str) -> bool:
     """Tell whether an object has asked for a piece of metadata."""
-    return bool(get_routing_for_object(estimator).consumes(method, [name]))
+    try:
+        return bool(get_routing_for_object(estimator).consumes(method, [name]))
+    except NotImplementedError:  # AdaBoost knows no routing.
+        return False
 
 
 def resolve_aliases(router: Any, method: str, params: dict[str, Any]) -> dict[str, Any]:
@@ -53,62 +61,57 @@ def resolve_aliases(router: Any, method: str, params: dict[str, Any]) -> dict[st
     return {k: v for k, v in params.items() if k not in asked} | dict(routed)
 
 
-def _is_regressor(estimator: Any) -> bool:
-    if hasattr(estimator, "__sklearn_tags__"):
-        return bool(is_regressor(estimator))
-    return hasattr(estimator, "predict")
-
-
-def _final_regressors(estimator: Any) -> list[Any]:
-    """List the final regressor, and those that a search may put in its place."""
-    return [layers(estimator)[-1], *filter(_is_regressor, grid_estimators(estimator))]
-
-
 def _accepts_weights(core: Any) -> bool:
     if isinstance(core, TransformedTargetRegressor) and core.regressor is None:
         return True
     if not hasattr(core, "get_params") or not has_fit_parameter(core, "sample_weight"):
         return False
-    return all(map(_accepts_weights, filter(_is_regressor, nested(core))))
+    return all(map(_accepts_weights, filter(predicts_numbers, nested(core))))
 
 
 def takes_weights(estimator: Any) -> bool:
     """Tell whether weights can be handed to the final regressor."""
     return not has_sampler(estimator) and all(
-        map(_accepts_weights, _final_regressors(estimator))
+        map(_accepts_weights, final_candidates(estimator))
     )
 
 
 def warn_if_weights_are_ignored(estimator: Any) -> None:
     """LightGBM leaves weights to a custom objective, and is silent if it takes none."""
-    for core in _final_regressors(estimator):
-        objective = getattr(core, "objective", None)
-        silent = callable(objective) and hasattr(type(core), "booster_")
-        if silent and objective and len(inspect.signature(objective).parameters) < 3:
-            warnings.warn(
-                f"The weights have no effect on {type(core).__name__}: it leaves them "
-                "to its custom objective, which takes none. Give the objective a third "
-                "argument, weight, and multiply its gradient and Hessian by it.",
-                UserWarning,
-                stacklevel=2,
-            )
+    parts = [p for core in final_candidates(estimator) for p in (core, *nested(core))]
+    boosters = [part for part in parts if hasattr(type(part), "booster_")]
+    objectives = [getattr(booster, "objective", None) for booster in boosters]
+    objectives += [v for k, v in grid_values(estimator) if plain_name(k) == "objective"]
+    if boosters and any(
+        len(inspect.signature(objective).parameters) < 3
+        for objective in filter(callable, objectives)
+    ):
+        warnings.warn(
+            f"The weights have no effect on {type(boosters[0]).__name__}: it leaves "
+            "them to its custom objective, which takes none. Give the objective a "
+            "third argument, weight, and multiply its gradient and Hessian by it.",
+            UserWarning,
+            stacklevel=2,
+        )
 
 
-def _ask_for_weights(model: Any) -> bool:
-    """Let the final regressors request weights; tell whether routing would bring them.
+def _can_request_weights(core: Any) -> bool:
+    """Tell whether a request would bring weights to a regressor, and do no harm.
 
-    One that is a router itself, such as an ensemble or ``RidgeCV``, would drop or
-    refuse them for parts that did not ask.
+    An ensemble would drop them for members that did not ask, and ``RidgeCV`` refuses
+    them on behalf of its scorer.
     """
-    cores = _final_regressors(model)
-    with config_context(enable_metadata_routing=True):
-        for core in cores:
-            routes = isinstance(get_routing_for_object(core), MetadataRouter)
-            if routes or not hasattr(core, "set_fit_request"):
-                return False
-        for core in cores:
-            core.set_fit_request(sample_weight=_ALIAS)
-        return model is cores[0] or consumes(model, "fit", _ALIAS)
+    if not hasattr(core, "set_fit_request"):
+        return False
+    try:
+        routing = get_routing_for_object(core)
+        if not isinstance(routing, MetadataRouter):
+            return True
+        asking = clone(core).set_fit_request(sample_weight=True)
+        process_routing(asking, "fit", sample_weight=np.ones(1))
+    except (NotImplementedError, TypeError, ValueError):
+        return False
+    return not any(map(predicts_numbers, nested(core)))
 
 
 def _prefix(wrappers: list[Any]) -> str:
@@ -116,21 +119,67 @@ def _prefix(wrappers: list[Any]) -> str:
     return "".join(f"{name}__" for name in names)
 
 
-def _by_prefix(model: Any, params: dict[str, Any]) -> dict[str, Any]:
-    """Address what was requested under routing in the way that works without it."""
-    chain, result = layers(model), {}
-    steps = {
+def _steps(model: Any) -> dict[str, Any]:
+    """Return the steps before the final regressor, by their prefixes."""
+    chain = layers(model)
+    return {
         f"{_prefix(chain[:depth])}{name}__": step
         for depth, layer in enumerate(chain)
         if isinstance(layer, Pipeline)
         for name, step in layer.steps[:-1]
     }
+
+
+def _by_prefix(model: Any, params: dict[str, Any]) -> dict[str, Any]:
+    """Address what was requested under routing in the way that works without it."""
+    chain, steps = layers(model), _steps(model)
+    result: dict[str, Any] = {}
     for name, value in params.items():
         takers = [key for key, step in steps.items() if consumes(step, "fit", name)]
         if name != "sample_weight" and (not takers or consumes(chain[-1], "fit", name)):
             takers.append("" if "__" in name else _prefix(chain[:-1]))
         result |= {key + name: value for key in takers}
     return result
+
+
+def _grouped_searches(model: Any) -> list[str]:
+    """Return the prefixes of the searches whose folds need groups."""
+    chain = layers(model)
+    return [
+        _prefix(chain[:depth])
+        for depth, layer in enumerate(chain)
+        if is_search(layer) and consumes(layer.cv, "split", "groups")
+    ]
+
+
+def _routed(
+    model: Any, weights: Floats | None, given: dict[str, Floats], groups: Any
+) -> dict[str, Any] | None:
+    """Request weights and name our parameters; None if routing would lose some."""
+    own: dict[str, Any] = {}
+    if weights is not None:
+        cores = final_candidates(model)
+        if not all(map(_can_request_weights, cores)):
+            return None
+        name = "sample_weight" if model is cores[0] else _ALIAS
+        for core in cores:
+            core.set_fit_request(sample_weight=model is core or name)
+        if not consumes(model, "fit", name):
+            return None
+        own = {name: weights}
+        if given and name == _ALIAS and consumes(model, "fit", "sample_weight"):
+            # RidgeCV's scorer asks too, and would be given two kinds of weights.
+            if not any(consumes(core, "fit", "sample_weight") for core in cores):
+                own |= given
+            elif any(
+                consumes(s, "fit", "sample_weight") for s in _steps(model).values()
+            ):
+                return None
+    if groups is None:
+        return own
+    if consumes(model, "fit", "groups"):
+        return own | {"groups": groups}
+    return None if _grouped_searches(model) else own
 
 
 def address(
@@ -142,28 +191,19 @@ def address(
 ) -> tuple[Any, dict[str, Any], bool]:
     """Return a clone, the parameters for its ``fit``, and whether that needs routing.
 
-    Weights go by routing where the whole model supports it, and by prefix otherwise.
+    They go by routing if it is on and the whole model supports it, else by prefix.
     """
-    model, routing = clone(estimator), routing_enabled()
-    wrappers, own = layers(model)[:-1], {}
-    if weights is not None:
-        # Without routing, a search also hands weights to its scorer, where those of a
-        # utility would count the relevance a second time.
-        spare_scorer = weights is not user_weights and any(map(is_search, wrappers))
+    model, own = unfitted_copy(estimator), None
+    if routing_enabled():
         given = {} if user_weights is None else {"sample_weight": user_weights}
-        if (routing or (spare_scorer and not params)) and _ask_for_weights(model):
-            routing, own = True, {_ALIAS if wrappers else "sample_weight": weights}
-            if wrappers and consumes(model, "fit", "sample_weight"):
-                own |= given
-        else:
-            params = _by_prefix(model, params | given) if routing else params
-            routing, own = False, {f"{_prefix(wrappers)}sample_weight": weights}
-    if groups is not None and routing:
-        own |= {"groups": groups} if consumes(model, "fit", "groups") else {}
-    elif groups is not None:
-        for depth, layer in enumerate(wrappers):
-            if is_search(layer) and consumes(layer.cv, "split", "groups"):
-                own[f"{_prefix(wrappers[:depth])}groups"] = groups
+        own = _routed(model, weights, given, groups)
+        if own is None:
+            params = _by_prefix(model, params | given)
+    routing = own is not None
+    if own is None:
+        own = {f"{prefix}groups": groups for prefix in _grouped_searches(model)}
+        own[f"{_prefix(layers(model)[:-1])}sample_weight"] = weights
+        own = {name: value for name, value in own.items() if value is not None}
     if clash := set(own) & set(params):
         raise ValueError(
             f"The fit parameter {clash.pop()!r} clashes with the wrapper's own. "

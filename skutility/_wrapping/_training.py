@@ -3,6 +3,7 @@
 import copy
 import numbers
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,8 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import clone, is_classifier
-from sklearn.utils import get_tags
+from sklearn.base import is_classifier
 
 from skutility._input import (
     Floats,
@@ -19,13 +19,21 @@ from skutility._input import (
     as_target,
     as_weights,
     check_integer,
+    check_jobs,
     check_lengths,
     own_copy,
     take_columns,
     take_rows,
 )
 from skutility._wrapping._folds import Split, check_groups, find_originals
-from skutility._wrapping._nesting import draw_seed, is_search, layers, seeded
+from skutility._wrapping._nesting import (
+    draw_seed,
+    is_search,
+    layers,
+    seeded,
+    tags_of,
+    unfitted_copy,
+)
 from skutility._wrapping._query import Query, check_exposure, rows_in
 from skutility._wrapping._routing import (
     address,
@@ -36,43 +44,33 @@ from skutility._wrapping._routing import (
     warn_if_weights_are_ignored,
     weighted_resample,
 )
+from skutility._wrapping._scoring import unweighted_scoring
 
 
 def check_wrapper(wrapper: Any) -> None:
     """Refuse bad values of the parameters that all wrappers have."""
-    estimator, n_jobs = wrapper.estimator, wrapper.n_jobs
+    estimator = wrapper.estimator
     # An ensemble or a search may hide its predict method until it is fitted.
     predicts = hasattr(estimator, "predict") or hasattr(type(estimator), "predict")
     usable = predicts and hasattr(estimator, "fit") and hasattr(estimator, "get_params")
     if (
         not usable
         or isinstance(estimator, type)
-        or (_tags(estimator) and is_classifier(estimator))
+        or (tags_of(estimator) and is_classifier(estimator))
     ):
         raise ValueError(
             f"estimator must be a regressor such as Ridge(); got {estimator!r}."
         )
     if isinstance(wrapper.cv, numbers.Number | str | None):
         check_integer(wrapper.cv, "cv, unless a splitter,", 2)
-    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
-        raise ValueError(
-            f"n_jobs must be None or an integer other than 0; got {n_jobs!r}."
-        )
+    check_jobs(wrapper.n_jobs)
     if not isinstance(wrapper.verbose, bool):
         check_integer(wrapper.verbose, "verbose", 0)
 
 
-def _tags(estimator: Any) -> Any:
-    """Return scikit-learn's tags; other packages' estimators may have none."""
-    try:
-        return get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
-    except AttributeError:
-        return None
-
-
 def inherit_tags(tags: Any, estimator: Any) -> Any:
     """Let a wrapper's tags say what the wrapped model accepts."""
-    if wrapped := _tags(estimator):
+    if wrapped := tags_of(estimator):
         tags.input_tags = copy.copy(wrapped.input_tags)
         tags.target_tags.positive_only = wrapped.target_tags.positive_only
         tags.non_deterministic = wrapped.non_deterministic
@@ -114,7 +112,7 @@ class Training:
         params = resolve_aliases(wrapper, "fit", params)
         shared = shared_with_predict(estimator, params, n_rows)
         return cls(
-            clone(estimator)
+            unfitted_copy(estimator)
             if wrapper.random_state is None
             else seeded(estimator, seed),
             Query(X, check_exposure(exposure, X), shared),
@@ -128,7 +126,7 @@ class Training:
 
     @property
     def pairwise(self) -> bool:
-        return bool((tags := _tags(self.estimator)) and tags.input_tags.pairwise)
+        return bool((tags := tags_of(self.estimator)) and tags.input_tags.pairwise)
 
     @property
     def needed(self) -> tuple[str, ...]:
@@ -182,7 +180,11 @@ class Training:
                 for name, value in params.items()
             }
             X, y = self._select(rows, rows).X, y[rows]
-        with config_context(enable_metadata_routing=routing):
+        of_utility = weights is not None and weights is not user_weights
+        with (
+            config_context(enable_metadata_routing=routing),
+            unweighted_scoring(model) if of_utility and not routing else nullcontext(),
+        ):
             model.fit(X, y, **params)
         return model
 
