@@ -1,79 +1,29 @@
-"""Distributions that a model gives by itself, recognised by its public methods."""
+"""Distributions that a model gives by itself."""
 
-import inspect
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.stats import norm
+from scipy.optimize import minimize_scalar
 from sklearn.compose import TransformedTargetRegressor
 
-from skutility._input import (
-    Floats,
-    as_floats,
-    as_table,
-    blocks,
-    own_copy,
-)
-from skutility._wrapping import Query, Training, core_input, final_core, fitted_layers
+from skutility._input import Floats, as_floats, blocks, own_copy
+from skutility._wrapping import Query, Training, core_input, fitted_layers, rows_in
+from skutility.distribution._adapters import ask
 from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._shape import Grid, Shape
 from skutility.distribution._source import Family, Located, Source
-from skutility.distribution._windows import LEVELS, MASSES
 
 # Other packages have a high cost per call, so their blocks are larger than ours.
 _ROWS_PER_CALL = 2000
-
-
-def _own(model: Any, X: Any, **params: Any) -> Any:
-    found = model.predict_distribution(X, **params)
-    return found if isinstance(found, Distribution) else Distribution(found)
-
-
-def _normal(model: Any, X: Any, **params: Any) -> Any:
-    mean, deviation = model.predict(X, return_std=True, **params)
-    return np.reshape(mean, (-1, 1)) + np.reshape(deviation, (-1, 1)) * norm.ppf(LEVELS)
-
-
-def _quantile_forest(model: Any, X: Any, **params: Any) -> Any:
-    return model.predict(X, quantiles=LEVELS.tolist(), **params)
-
-
-def _ngboost(model: Any, X: Any, **params: Any) -> Any:
-    return model.pred_dist(X, **params).ppf(LEVELS[:, None]).T
-
-
-def _skpro(model: Any, X: Any, **params: Any) -> Any:
-    return model.predict_quantiles(X, LEVELS.tolist(), **params)
-
-
-def _adapter(core: Any) -> Callable[..., Any] | None:
-    takes = (
-        inspect.signature(core.predict).parameters if hasattr(core, "predict") else {}
-    )
-    offers = {
-        _own: hasattr(core, "predict_distribution"),
-        _normal: "return_std" in takes,
-        _quantile_forest: "quantiles" in takes,
-        _ngboost: hasattr(core, "pred_dist"),
-        _skpro: hasattr(core, "predict_quantiles"),
-    }
-    return next((adapter for adapter, offered in offers.items() if offered), None)
-
-
-def has_own_distribution(estimator: Any) -> bool:
-    return hasattr(final_core(estimator), "predict_distribution")
-
-
-def check_native(estimator: Any, name: str) -> None:
-    if _adapter(final_core(estimator)) is None:
-        raise ValueError(
-            f"{name}='native' needs a model with a distribution of its own: one with "
-            "predict_distribution, predict(return_std=True), predict(quantiles=), "
-            f"pred_dist or predict_quantiles. {final_core(estimator)!r} has none; use "
-            f"{name}='residuals'."
-        )
+# Training rows on which the distribution is tried: enough to see a gross fault.
+_TRIAL_ROWS = 200
+# Intervals of 90% that hold less than this share of those rows describe no y.
+_LEAST_COVERAGE = 0.5
+# A row's own variance is blended with this share of the mean one, as it may be 0.
+_POOLED_VARIANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -86,42 +36,155 @@ class _Listed(Family):
         return unchecked(outcomes, weights[0] if shared else weights)
 
 
+class _RateSpread(NamedTuple):
+    """A factor on the spread of y / exposure, which a long exposure steadies.
+
+    The power is −½ for a sum of independent parts, and 0 if the rate itself is noisy.
+    """
+
+    typical: float
+    power: float
+    scale: float
+
+    @classmethod
+    def fit(
+        cls, stated: Distribution, y: Floats, exposure: Floats, weights: Floats
+    ) -> Self:
+        """Find the likeliest power.
+
+        Errors on training rows are too small to tell the scale, so the model's own
+        variance is kept on average, under the weights with which it was learned.
+        """
+        mean, unit = stated.mean(), np.ptp(y) or 1.0
+        spread = ((stated.outcomes - mean[:, None]) / unit) ** 2
+        variance = np.einsum("rm,rm->r", spread, stated.weights) / exposure**2
+        variance += _POOLED_VARIANCE * variance.mean() or 1.0
+        squares = ((y - mean) / unit / exposure) ** 2 / variance + np.finfo(float).tiny
+        typical, shares = np.median(exposure), weights / weights.sum()
+        log = np.log(exposure / typical)
+
+        def loss(power: float) -> float:
+            scale = shares @ (squares * np.exp(-2 * power * log))
+            return np.log(scale) + 2 * power * (shares @ log)
+
+        power = minimize_scalar(loss, bounds=(-0.5, 0)).x
+        average = np.average(np.exp(2 * power * log), weights=weights * exposure)
+        return cls(float(typical), power, average**-0.5)
+
+    def __call__(self, rates: Floats, weights: Floats, exposure: Floats) -> Floats:
+        mean = (rates * weights).sum(axis=1, keepdims=True)
+        factor = self.scale * (exposure[:, None] / self.typical) ** self.power
+        moved = mean + factor * (rates - mean)
+        # Widening must not make a rate negative, nor must cutting it off add to it.
+        cut = (rates.min(axis=1) >= 0) & (moved.min(axis=1) < 0)
+        kept = moved[cut].clip(0)
+        moved[cut] = kept * mean[cut] / (kept * weights[cut]).sum(axis=1, keepdims=True)
+        return moved
+
+
 @dataclass(frozen=True)
 class NativeSource(Source):
     """The model's own distribution, kept within the bounds and on the target's grid."""
 
     bounds: tuple[float, float]
     grid: Grid | None
+    spread: _RateSpread | None
     family = _Listed()
     chart = None
 
     @classmethod
-    def fit(cls, training: Training, bounds: tuple[float, float]) -> Self:
+    def fit(cls, model: Any, training: Training, bounds: tuple[float, float]) -> Self:
+        """Try the model on training rows, so that a fault shows in ``fit``."""
         grid = Shape.of(training.counted, bounds).grid
-        return cls(grid.inside(*bounds) if grid else bounds, grid)
+        source = cls(grid.inside(*bounds) if grid else bounds, grid, None)
+        counted = np.flatnonzero(training.case_weights)
+        size = _TRIAL_ROWS if training.rows.exposure is None else _ROWS_PER_CALL
+        rows = np.sort(np.random.default_rng(training.seed).permutation(counted)[:size])
+        query, y = training.rows.take(rows), training.y[rows]
+        weights = training.case_weights[rows]
+
+        def stated(source: NativeSource) -> Distribution:
+            return source.family(next(source.locate(model, query)).places)
+
+        if query.exposure is not None:
+            unrounded = stated(replace(source, grid=None))
+            spread = _RateSpread.fit(unrounded, y, query.exposure, weights)
+            source = replace(source, spread=spread)
+        _warn_if_narrow(stated(source), y, fitted_layers(model)[-1])
+        return source
 
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         *wrappers, core = fitted_layers(model)
-        adapter = _adapter(core)
-        if adapter is None:
-            raise ValueError(f"{core!r} has no distribution of its own.")
-        inputs = query._replace(X=as_table(core_input(model, query.X)))
-        forecast = query.forecast(model)
-        for rows in blocks(len(forecast), _ROWS_PER_CALL):
+        inputs = query._replace(X=core_input(model, query.X))
+        n_rows = rows_in(inputs.X)
+        if not n_rows:
+            raise ValueError("X is empty: it has no rows.")
+        for rows in blocks(n_rows, _ROWS_PER_CALL):
             X, exposure, params = inputs.take(rows)
-            found = adapter(core, own_copy(X), **params)
-            own = isinstance(found, Distribution)
-            values = (
-                found.outcomes if own else as_floats(found, "The model's quantiles")
-            )
-            weights = found.weights if own else np.broadcast_to(MASSES, values.shape)
-            for layer in reversed(wrappers):
-                if isinstance(layer, TransformedTargetRegressor):
-                    column = layer.transformer_.inverse_transform(values.reshape(-1, 1))
-                    values = as_floats(column, "The outcomes").reshape(values.shape)
+            values, weights, listed = ask(core, own_copy(X), rows_in(X), params)
+            forecast = _forecast(core, X, params, values)
+            values = _in_units_of_y(np.c_[values, forecast], wrappers)
+            values, forecast = values[:, :-1], values[:, -1]
             if exposure is not None:
-                values = values * exposure[:, None]
-            if self.grid and not own:
+                if self.spread:
+                    values = self.spread(values, weights, exposure)
+                values, forecast = values * exposure[:, None], forecast * exposure
+            if self.grid and exposure is not None:
+                values, weights = _shared_out(values, weights, self.grid)
+            elif self.grid and not listed:
                 values = self.grid.snap(values)
-            places = np.c_[values.clip(*self.bounds), weights]
-            yield Located(rows, forecast[rows], places)
+            yield Located(rows, forecast, np.c_[values.clip(*self.bounds), weights])
+
+
+def _shared_out(values: Floats, weights: Floats, grid: Grid) -> tuple[Floats, Floats]:
+    """Share each outcome between its neighbours on the grid, which keeps the mean.
+
+    Rounding would turn a rare event in a short exposure into one that never happens.
+    """
+    below, above = grid.snap(values, np.floor), grid.snap(values, np.ceil)
+    upper = weights * ((values - below) / grid.step).clip(0, 1)
+    return np.c_[below, above], np.c_[weights - upper, upper]
+
+
+def _forecast(core: Any, X: Any, params: dict[str, Any], values: Floats) -> Floats:
+    """Return the model's prediction or, where it makes none, its middle outcome.
+
+    A Cauchy distribution has no mean, and a quantile forest may predict several levels.
+    """
+    middle = values[:, values.shape[1] // 2]
+    found = np.asarray(core.predict(own_copy(X), **params), dtype=np.float64).ravel()
+    if len(found) != len(middle):
+        return middle
+    return np.where(np.isfinite(found), found, middle)
+
+
+def _in_units_of_y(values: Floats, wrappers: list[Any]) -> Floats:
+    """Undo the target transformers; what lies past their range goes to its end."""
+    for layer in reversed(wrappers):
+        if isinstance(layer, TransformedTargetRegressor):
+            values = as_floats(values, "The model's quantiles")
+            with np.errstate(all="ignore"), warnings.catch_warnings():
+                # The far tails of a normal have no inverse under Box-Cox.
+                warnings.simplefilter("ignore", UserWarning)
+                column = layer.transformer_.inverse_transform(values.reshape(-1, 1))
+            undone = np.asarray(column, dtype=np.float64).reshape(values.shape)
+            inside = np.ma.array(values, mask=~np.isfinite(undone))
+            first, last = inside.argmin(axis=1)[:, None], inside.argmax(axis=1)[:, None]
+            below = values < np.take_along_axis(values, first, axis=1)
+            ends = np.take_along_axis(undone, np.where(below, first, last), axis=1)
+            values = np.where(np.isfinite(undone), undone, ends)
+    return as_floats(values, "The model's quantiles")
+
+
+def _warn_if_narrow(stated: Distribution, y: Floats, core: Any) -> None:
+    low, high = stated.interval(0.9).T
+    slack = 1e-6 * np.ptp(y)  # Some packages keep y in single precision.
+    coverage = np.mean((low - slack <= y) & (y <= high + slack))
+    if coverage < _LEAST_COVERAGE:
+        warnings.warn(
+            f"The 90% intervals of {type(core).__name__} hold only {coverage:.0%} of "
+            "its own training rows. They may leave out the noise in y, as those of a "
+            "Gaussian process without a WhiteKernel do. Use 'residuals', not 'native'.",
+            UserWarning,
+            stacklevel=2,
+        )

@@ -18,6 +18,7 @@ from skutility._input import (
     check_bounds,
     check_choice,
     check_inside,
+    check_jobs,
     forget_fit,
 )
 from skutility._wrapping import (
@@ -33,6 +34,11 @@ from skutility._wrapping import (
     rows_in,
     steps_ignore_target,
 )
+from skutility.distribution._adapters import (
+    NoDistributionError,
+    check_native,
+    has_own_distribution,
+)
 from skutility.distribution._distribution import (
     Distribution,
     check_levels,
@@ -41,11 +47,7 @@ from skutility.distribution._distribution import (
 )
 from skutility.distribution._forest import is_forest, out_of_bag
 from skutility.distribution._held_out import ForecastSource, ResidualSource, Unseen
-from skutility.distribution._native import (
-    NativeSource,
-    check_native,
-    has_own_distribution,
-)
+from skutility.distribution._native import NativeSource
 from skutility.distribution._source import ConstantSource, Source
 
 METHODS = ("auto", "residuals", "forecast", "forest", "native")
@@ -213,7 +215,13 @@ class DistributionRegressor(Wrapper):
         if constant:
             return model, ConstantSource(float(training.counted[0])), method
         if method == "native":
-            return model, NativeSource.fit(training, bounds), method
+            try:
+                return model, NativeSource.fit(model, training, bounds), method
+            except NoDistributionError:
+                # Another package's predict_distribution may mean something else.
+                if self.method != "auto":
+                    raise
+                method = "residuals"
         X, y, unseen, free = training.rows.X, training.y, None, None
         if method == "forest":
             free = steps_ignore_target(model, X, y)
@@ -249,7 +257,8 @@ class DistributionRegressor(Wrapper):
             f"fitting the model on {'all rows and on ' * len(jobs)}{len(splits)} fold(s)"
         )
         jobs += [delayed(training.fit_fold)(split, keep) for split in splits]
-        folds = Parallel(self.n_jobs, verbose=10 * (self.verbose > 1))(jobs)
+        n_jobs = check_jobs(self.n_jobs, len(jobs))
+        folds = Parallel(n_jobs, verbose=10 * (self.verbose > 1))(jobs)
         model = folds.pop(0) if model is None else model
         return model, Unseen(
             np.concatenate([split.test for split in splits]),

@@ -1,0 +1,105 @@
+"""Ask other packages' models for their distributions, by their public methods."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.stats import norm
+
+from skutility._input import Floats
+from skutility._wrapping import final_candidates, final_core
+from skutility.distribution._distribution import Distribution
+from skutility.distribution._windows import LEVELS, MASSES
+
+_METHODS = (
+    "predict_distribution, predict(return_std=True), predict(quantiles=), pred_dist or "
+    "predict_quantiles"
+)
+
+
+class NoDistributionError(ValueError):
+    """A model has no distribution of its own, or none that can be read."""
+
+
+def _quantiles_of(found: Any) -> Any:
+    """Read distributions in the manner of scipy.stats, one for each row."""
+    return found.ppf(LEVELS[:, None]).T if hasattr(found, "ppf") else found
+
+
+def _own(model: Any, X: Any, **params: Any) -> Any:
+    found = model.predict_distribution(X, **params)
+    is_table = isinstance(found, list) or getattr(found, "ndim", None) == 2
+    return Distribution(found) if is_table else _quantiles_of(found)
+
+
+def _normal(model: Any, X: Any, **params: Any) -> Any:
+    mean, deviation = model.predict(X, return_std=True, **params)
+    return np.reshape(mean, (-1, 1)) + np.reshape(deviation, (-1, 1)) * norm.ppf(LEVELS)
+
+
+def _quantile_forest(model: Any, X: Any, **params: Any) -> Any:
+    return model.predict(X, **params | {"quantiles": LEVELS.tolist()})
+
+
+def _ngboost(model: Any, X: Any, **params: Any) -> Any:
+    return _quantiles_of(model.pred_dist(X, **params))
+
+
+def _skpro(model: Any, X: Any, **params: Any) -> Any:
+    return model.predict_quantiles(X, LEVELS.tolist(), **params)
+
+
+def _adapter(core: Any) -> Callable[..., Any] | None:
+    takes = (
+        inspect.signature(core.predict).parameters if hasattr(core, "predict") else {}
+    )
+    offers = {
+        _own: hasattr(core, "predict_distribution"),
+        _normal: "return_std" in takes,
+        _quantile_forest: "quantiles" in takes,
+        _ngboost: hasattr(core, "pred_dist"),
+        _skpro: hasattr(core, "predict_quantiles"),
+    }
+    return next((adapter for adapter, offered in offers.items() if offered), None)
+
+
+def _adapters(estimator: Any) -> set[Callable[..., Any] | None]:
+    return {_adapter(final_core(model)) for model in final_candidates(estimator)}
+
+
+def has_own_distribution(estimator: Any) -> bool:
+    return _adapters(estimator) == {_own}
+
+
+def check_native(estimator: Any, name: str) -> None:
+    """Refuse, before a fit, a model that cannot end up with a distribution."""
+    if not any(_adapters(estimator)):
+        raise ValueError(
+            f"{name}='native' needs a model with a distribution of its own: one with "
+            f"{_METHODS}. {final_core(estimator)!r} has none; use {name}='residuals'."
+        )
+
+
+def ask(
+    core: Any, X: Any, n_rows: int, params: dict[str, Any]
+) -> tuple[Floats, Floats, bool]:
+    """Return a regressor's outcomes, their weights, and whether it listed them itself.
+
+    Otherwise they are its quantiles, which may be infinite.
+    """
+    if (adapter := _adapter(core)) is None:
+        raise NoDistributionError(
+            f"'native' needs a model with {_METHODS}, but the search chose {core!r}."
+        )
+    found = adapter(core, X, **params)
+    if isinstance(found, Distribution) and len(found) == n_rows:
+        return found.outcomes, found.weights, True
+    if getattr(found, "shape", None) == (n_rows, len(LEVELS)):
+        values = np.asarray(found, dtype=np.float64)
+        return values, np.broadcast_to(MASSES, values.shape), False
+    raise NoDistributionError(
+        f"'native' cannot read the distribution of {type(core).__name__}, which gave a "
+        f"{type(found).__name__} for {n_rows} rows. It takes a Distribution, an array "
+        "with each row's outcomes, or an object with a ppf method. Use 'residuals'."
+    )
