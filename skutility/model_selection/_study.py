@@ -19,6 +19,7 @@ from skutility._input import (
     Indices,
     as_target,
     check_integer,
+    check_jobs,
     check_lengths,
     take_rows,
 )
@@ -170,6 +171,7 @@ def compare_estimators(
         for d in data
     }
     failures, any_score, start = [], False, time.monotonic()
+    n_jobs = check_jobs(n_jobs, len(keys))
     outcomes = zip(keys, _run(tasks, n_jobs, verbose), strict=True)
     for done, ((name, estimator, fold), outcome) in enumerate(outcomes, 1):
         for column, value in outcome.values.items():
