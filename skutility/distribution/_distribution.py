@@ -21,6 +21,8 @@ from skutility._input import (
 
 # A cumulative sum of probabilities may miss the level that it equals on paper.
 _ROUNDING = 1e-12
+# Draws in one row, which are worked on together.
+_MAX_DRAWS = 10**7
 
 
 class Distribution:
@@ -192,8 +194,11 @@ class Distribution:
         """
         size = check_integer(size, "size", 1)
         check_limit(size * len(self), "size times the number of rows", MAX_CELLS)
-        levels = check_random_state(random_state).uniform(size=(len(self), size))
-        return quantiles_at(self, levels)
+        check_limit(size, "size", _MAX_DRAWS)
+        draws = check_random_state(random_state).uniform(size=(len(self), size))
+        for rows in blocks(len(self), width=size):
+            draws[rows] = quantiles_at(self[rows], draws[rows])
+        return draws
 
 
 def _probabilities(weights: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
