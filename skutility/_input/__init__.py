@@ -16,7 +16,13 @@ from skutility._input._arrays import (
 from skutility._input._cases import BLOCK_SIZE, Cases, blocks
 from skutility._input._containers import categorical_mask, feature_table, target_table
 from skutility._input._estimators import forget_fit, unfreeze
-from skutility._input._limits import MAX_CELLS, MAX_CHOICES, MAX_SPLITS, check_limit
+from skutility._input._limits import (
+    MAX_CELLS,
+    MAX_CHOICES,
+    MAX_SPLITS,
+    check_limit,
+    limit_generator,
+)
 from skutility._input._parameters import (
     Bounds,
     check_bounds,
@@ -88,6 +94,7 @@ __all__ = [
     "find_column",
     "forget_fit",
     "label_of",
+    "limit_generator",
     "own_copy",
     "row_labels",
     "take_columns",

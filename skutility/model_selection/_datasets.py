@@ -2,7 +2,7 @@
 
 import copy
 import numbers
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from itertools import islice
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -18,6 +18,7 @@ from skutility._input import (
     check_lengths,
     check_limit,
     count_rows,
+    limit_generator,
 )
 from skutility.model_selection._group_split import TargetStratifiedGroupKFold
 from skutility.model_selection._groups import group_codes
@@ -115,7 +116,8 @@ def _check_cv(cv: Any) -> int | Splitter:
             f"rows; got {cv!r}."
         )
     # A generator can be read only once, and need not end.
-    splits = list(islice(cv, MAX_FITS + 1))
+    source = cv if isinstance(cv, Sized) else limit_generator(cv)
+    splits = list(islice(source, MAX_FITS + 1))
     _check_fits(len(splits))
     return check_cv(splits)
 
