@@ -1,36 +1,22 @@
 """Absurd sizes are refused by name, before memory is asked for."""
 
-import os
-import subprocess
-import sys
-
-import pytest
+from tests.capped import check_under_cap
 
 SETUP = """
-import itertools, resource
-import numpy as np
+import itertools
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, LeavePOut
 from skutility import *
 
-pages = int(open("/proc/self/statm").read().split()[0])
-cap = pages * resource.getpagesize() + 300_000_000
-resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 y = np.random.default_rng(0).lognormal(size=200)
 utility = Utility().fit(y)
 
-def study(cv):
-    return compare_estimators({"a": Ridge()}, {"d": (y[:, None], y)}, cv=cv)
+def study(cv, **options):
+    return compare_estimators({"a": Ridge()}, {"d": (y[:, None], y)}, cv=cv, **options)
 
 def compare(n_models, n):
     models = dict.fromkeys(range(n_models), y)
     compare_predictions(y, models, utility=utility, n_resamples=n)
-
-for line in open(0):
-    try:
-        print(type(eval(line)))
-    except ValueError as error:
-        print(error)
 """
 FITS = "folds of cv) is", "1,000,000"
 CALLS = {
@@ -44,23 +30,15 @@ CALLS = {
     "study(KFold(10**9))": FITS,
     "study(LeavePOut(50))": FITS,
     "study(itertools.repeat(([0], [1])))": FITS,
+    "study(np.split(np.arange(10**5), 2) for _ in itertools.count())": (
+        "splits of cv is",
+        "25,000,000",
+    ),
+    "study(2, n_jobs=10**9)": ("n_jobs is", "1,024"),
     "study(2).to_latex(decimals=10**12)": ("decimals is", "324"),
 }
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")
 def test_absurd_sizes_are_refused_under_a_cap_on_memory():
-    done = subprocess.run(
-        [sys.executable, "-c", SETUP],
-        input="\n".join(CALLS),
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"},
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
-    for (name, limit), said in zip(
-        CALLS.values(), done.stdout.splitlines(), strict=True
-    ):
-        assert name in said
-        assert f"{limit}." in said
+    words = {call: (name, f"{limit}.") for call, (name, limit) in CALLS.items()}
+    check_under_cap(SETUP, refused=words)

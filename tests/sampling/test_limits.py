@@ -1,57 +1,52 @@
 """Absurd sizes are cheap or refused at once, under a cap on memory."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from scipy import sparse
 
 from skutility.sampling import SMOTER, WERCS, RandomSampler
+from tests.capped import check_under_cap
 from tests.sampling.cases import HIGH, features, grow, parents, target
 
-CAPPED = """
-import resource, time, warnings
-import numpy as np
+SETUP = """
+import time
 from skutility import ControlPointRelevance
 from skutility.sampling import *
 
-warnings.simplefilter("error")
 rng = np.random.default_rng(0)
 X, y = rng.normal(size=(200_000, 8)), rng.uniform(0, 1, 200_000)
 high = ControlPointRelevance([(0.7, 0), (0.8, 1)])
-# The first product makes the linear algebra library reserve its buffers.
 SMOTER(high).fit_resample(X[:5000], y[:5000])
-with open("/proc/self/statm") as file:
-    cap = int(file.read().split()[0]) * resource.getpagesize() + 300 * 10**6
-resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 
-def refused(name, model):
+def at_once(model):
     start = time.process_time()
     try:
         getattr(model, "fit_resample", model.fit)(X, y)
-    except ValueError as error:
-        assert name in str(error) and "limit of" in str(error), error
-    else:
-        raise AssertionError(model)
-    assert time.process_time() - start < 1, model
-
-for factor in 1e6, 1e300, 1.7e308:
-    refused("oversample_fraction", WERCS(high, oversample_fraction=factor))
-    for Sampler in SMOTER, SMOGN, GaussianNoiseSampler, RandomSampler:
-        for strategy in {"rare": factor}, [1, factor]:
-            refused("sampling_strategy", Sampler(high, sampling_strategy=strategy))
-refused("n_estimators", ResampledBaggingRegressor(n_estimators=10**12))
-for Sampler in SMOTER, SMOGN:
-    refused("k_neighbors", Sampler(high, k_neighbors=20_000))
-    assert len(Sampler(high, k_neighbors=10**12).fit_resample(X, y)[1]) == len(y)
+    finally:
+        assert time.process_time() - start < 1, model
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
 def test_absurd_sizes_are_cheap_or_refused_at_once():
-    run = subprocess.run([sys.executable, "-c", CAPPED], capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+    models = {
+        "ResampledBaggingRegressor(n_estimators=10**12)": "n_estimators",
+        "ResampledBaggingRegressor(n_jobs=10**9)": "n_jobs",
+        "SMOTER(high, k_neighbors=20_000)": "k_neighbors",
+        "SMOGN(high, k_neighbors=20_000)": "k_neighbors",
+    }
+    for factor in 1e6, 1e300, 1.7e308:
+        models[f"WERCS(high, oversample_fraction={factor})"] = "oversample_fraction"
+        for name in "SMOTER", "SMOGN", "GaussianNoiseSampler", "RandomSampler":
+            for sizes in {"rare": factor}, [1, factor]:
+                models[f"{name}(high, sampling_strategy={sizes})"] = "sampling_strategy"
+    check_under_cap(
+        SETUP,
+        refused={f"at_once({m})": (name, "limit of") for m, name in models.items()},
+        cheap=[
+            f"assert len({name}(high, k_neighbors=10**12).fit_resample(X, y)[1]) == 2e5"
+            for name in ("SMOTER", "SMOGN")
+        ],
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,75 @@
+"""CatBoost knows nothing of routing, and cannot always be cloned."""
+
+import numpy as np
+import pytest
+from catboost import CatBoostRegressor, Pool
+from numpy.testing import assert_allclose
+from sklearn import config_context
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skutility import DistributionRegressor, UtilityWeightedRegressor
+from tests.wrapping.cases import (
+    X,
+    Y,
+    check_weights_arrive,
+    many_levels,
+    routing_off_and_on,
+    weights_at,
+)
+
+
+def catboost(**options):
+    return CatBoostRegressor(
+        iterations=5, depth=2, verbose=0, thread_count=1, **options
+    )
+
+
+SCALED = make_pipeline(StandardScaler(), catboost())
+STEP = "catboostregressor__sample_weight"
+
+
+@routing_off_and_on
+@pytest.mark.parametrize(
+    ("estimator", "name"),
+    [
+        (catboost(), "sample_weight"),
+        (SCALED, STEP),
+        (TransformedTargetRegressor(SCALED, transformer=StandardScaler()), STEP),
+        (GridSearchCV(SCALED, {"catboostregressor__depth": [1, 2]}, cv=2), STEP),
+    ],
+    ids=["alone", "pipeline", "target transform", "search of a pipeline"],
+)
+def test_weights_arrive(estimator, name, routing):
+    check_weights_arrive(estimator, name, routing)
+
+
+@routing_off_and_on
+@pytest.mark.parametrize("scoring", [None, "r2"])
+def test_a_search_is_fitted_with_weights_and_scored_without(scoring, routing):
+    search = GridSearchCV(catboost(), {"depth": [3]}, cv=2, scoring=scoring)
+    model = UtilityWeightedRegressor(search, weighting=0.8, cv=2)
+    with config_context(enable_metadata_routing=routing):
+        assert model.fit(X, Y).score(X, Y) > 0
+    weights, plain = weights_at(0.8), catboost().set_params(depth=3)
+    plain.fit(X, Y, sample_weight=weights)
+    assert_allclose(model.estimator_.predict(X), plain.predict(X))
+    plain.fit(X[60:], Y[60:], sample_weight=weights[60:])
+    (score,) = model.estimator_.cv_results_["split0_test_score"]
+    assert score == pytest.approx(plain.score(X[:60], Y[:60]))
+
+
+def test_a_list_of_categorical_columns_needs_no_clone():
+    frame, y = many_levels(200, seed=0)
+    given = catboost(cat_features=["level"])
+    model = UtilityWeightedRegressor(given, cv=2, random_state=0).fit(frame, y)
+    assert not given.is_fitted()
+    assert_allclose(model.estimator_.predict(frame), given.fit(frame, y).predict(frame))
+
+
+def test_a_pool_for_validation_is_passed_whole():
+    model = DistributionRegressor(catboost(), cv=2).fit(X, Y, eval_set=Pool(X, Y))
+    assert np.isfinite(model.predict(X)).all()
+    assert "validation" in model.estimator_.get_evals_result()

@@ -1,0 +1,33 @@
+"""A fitted model can be stored without pickle."""
+
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import BayesianRidge, Ridge
+from sklearn.model_selection import GridSearchCV
+from skops import io
+
+from skutility import AsymmetricCost, UtilityWeightedRegressor
+from tests.regressor.data import skewed
+
+X, Y = skewed(400)
+MODELS = {
+    "residuals": UtilityWeightedRegressor(Ridge()),
+    "forecast": UtilityWeightedRegressor(Ridge(), decision="forecast"),
+    "forest": UtilityWeightedRegressor(RandomForestRegressor(10)),
+    "native": UtilityWeightedRegressor(BayesianRidge(), decision="native"),
+    "costs": UtilityWeightedRegressor(
+        Ridge(), utility=AsymmetricCost(3), bounds=(0, 99)
+    ),
+    "search": UtilityWeightedRegressor(GridSearchCV(Ridge(), {}, cv=2), weighting=0.5),
+}
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_a_stored_model_answers_as_before(model):
+    stored = io.dumps(model.fit(X, Y))
+    types = io.get_untrusted_types(data=stored)
+    assert {name.partition(".")[0] for name in types} <= {"skutility", "sklearn"}
+    loaded = io.loads(stored, trusted=types)
+    assert_array_equal(loaded.predict(X), model.predict(X))
+    assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
