@@ -253,9 +253,8 @@ class DistributionRegressor(Wrapper):
         keep = average and 2 < len(splits) <= MAX_FOLDS and not training.pairwise
         keep = keep and is_partition(splits, len(y))
         jobs = [delayed(training.fit_all)()] if model is None else []
-        report(
-            f"fitting the model on {'all rows and on ' * len(jobs)}{len(splits)} fold(s)"
-        )
+        also = "all rows and on " if jobs else ""
+        report(f"fitting the model on {also}{len(splits)} fold(s)")
         jobs += [delayed(training.fit_fold)(split, keep) for split in splits]
         n_jobs = check_jobs(self.n_jobs, len(jobs))
         folds = Parallel(n_jobs, verbose=10 * (self.verbose > 1))(jobs)
