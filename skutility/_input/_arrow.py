@@ -1,6 +1,7 @@
 """Select rows from Arrow data of any type, also inside pandas."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 from skutility._input._arrays import Indices
@@ -11,14 +12,15 @@ def take_arrow(data: Any, rows: Indices) -> Any:
     if hasattr(data, "schema"):
         columns = [take_arrow(column, rows) for column in data.columns]
         return data.from_arrays(columns, schema=data.schema)
-    try:
+    with suppress(NotImplementedError):
         return data.take(rows)
-    except NotImplementedError:
-        # Arrow cannot select from its view types, or from what holds them.
-        if (name := str(data.type)).endswith("_view"):
+    # Arrow cannot select from its view types, nor from what holds them. Recent releases
+    # can at least cast the plain ones.
+    if (name := str(data.type)) in ("string_view", "binary_view"):
+        with suppress(NotImplementedError):
             return data.cast(f"large_{name[:-5]}").take(rows).cast(data.type)
-        cells = data.to_pylist()
-        return sys.modules["pyarrow"].array([cells[row] for row in rows], data.type)
+    cells = data.to_pylist()
+    return sys.modules["pyarrow"].array([cells[row] for row in rows], data.type)
 
 
 def take_pandas_array(array: Any, rows: Indices) -> Any:

@@ -8,15 +8,17 @@ import pyarrow as pa
 import pytest
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_array_equal
+from sklearn import config_context
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge, SGDRegressor
+from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skutility import DistributionRegressor
 from skutility.sampling import SMOGN
 from tests.regressor.data import Spy, skewed
-from tests.wrapping.cases import X, Y
+from tests.wrapping.cases import X, Y, routing_off_and_on
 
 OTHER_X, OTHER_Y = skewed(len(Y), seed=1)
 
@@ -59,6 +61,20 @@ class TakesAnything(Spy):
 def test_only_parameters_about_training_rows_are_cut(name, n_rows):
     wrapped(TakesAnything()).fit(X, Y, **{name: OTHER_Y})
     assert len(Spy.fits[-1]["tag"][name]) == n_rows
+
+
+@routing_off_and_on
+def test_the_groups_of_an_outer_loop_arrive_in_the_ways_that_the_manual_gives(routing):
+    Spy.fits.clear()
+    groups = np.arange(len(Y)) // 10
+    again = {} if routing else {"groups": groups}
+    with config_context(enable_metadata_routing=routing):
+        cross_validate(
+            wrapped(Spy()), X, Y, cv=GroupKFold(2), params={"groups": groups}, **again
+        )
+    assert len(Spy.fits) == 6
+    for fit in Spy.fits:
+        assert set(np.bincount(groups[np.isin(Y, fit["y"])])) <= {0, 10}
 
 
 def test_a_parameter_about_the_columns_of_a_square_table_is_not_cut():
