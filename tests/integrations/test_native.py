@@ -60,7 +60,7 @@ def test_quantiles_are_the_packages_own(estimator, features, weights):
 
 @every_model
 def test_bounds_cut_them_off_and_decisions_follow_them(estimator):
-    bounds, costs = (0.05, Y.max()), AsymmetricCost(under=3, over=1)
+    bounds, costs = (Y.min(), Y.max()), AsymmetricCost(under=3, over=1)
     model = UtilityWeightedRegressor(
         estimator, utility=costs, decision="native", bounds=bounds, random_state=0
     )
