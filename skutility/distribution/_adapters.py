@@ -1,11 +1,14 @@
 """Ask other packages' models for their distributions, by their public methods."""
 
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.stats import norm
+from sklearn.linear_model import ARDRegression, BayesianRidge
+from sklearn.utils import check_array
 
 from skutility._input import Floats
 from skutility._wrapping import final_candidates, final_core
@@ -34,7 +37,13 @@ def _own(model: Any, X: Any, **params: Any) -> Any:
 
 
 def _normal(model: Any, X: Any, **params: Any) -> Any:
-    mean, deviation = model.predict(X, return_std=True, **params)
+    with warnings.catch_warnings():
+        if isinstance(model, BayesianRidge | ARDRegression):
+            # They work out the deviation from X as given, and fail on mixed dtypes. The
+            # columns' names are checked when the forecast is made.
+            X = check_array(X, accept_sparse=True, dtype=np.float64)
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+        mean, deviation = model.predict(X, return_std=True, **params)
     return np.reshape(mean, (-1, 1)) + np.reshape(deviation, (-1, 1)) * norm.ppf(LEVELS)
 
 

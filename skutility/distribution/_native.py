@@ -67,7 +67,8 @@ class _RateSpread(NamedTuple):
             scale = shares @ (squares * np.exp(-2 * power * log))
             return np.log(scale) + 2 * power * (shares @ log)
 
-        power = minimize_scalar(loss, bounds=(-0.5, 0)).x
+        # One exposure tells nothing, and independent parts are the usual case.
+        power = minimize_scalar(loss, bounds=(-0.5, 0)).x if np.ptp(log) else -0.5
         average = np.average(np.exp(2 * power * log), weights=weights * exposure)
         return cls(float(typical), power, average**-0.5)
 

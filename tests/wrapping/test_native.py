@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
 from sklearn.frozen import FrozenEstimator
@@ -75,6 +76,26 @@ def test_any_container_and_any_number_of_rows(container):
     assert_allclose(model.predict_quantiles(container(many[:1]), LEVELS), expected[:1])
 
 
+@pytest.mark.parametrize("estimator", [BayesianRidge(), ARDRegression(), PROCESS])
+@pytest.mark.parametrize(
+    "container",
+    [
+        pd.DataFrame,
+        lambda columns: pd.DataFrame(columns).convert_dtypes(),
+        pl.DataFrame,
+    ],
+    ids=["pandas", "nullable", "polars"],
+)
+def test_a_frame_of_mixed_dtypes_equals_its_numbers(estimator, container):
+    frame, numbers = container({"a": X[:, 0], "b": X[:, 1] > 0}), X[:, :2].copy()
+    numbers[:, 1] = X[:, 1] > 0
+    model = native(estimator).fit(frame, Y)
+    expected = normal_quantiles(clone(estimator).fit(numbers, Y), numbers)
+    assert_allclose(model.predict_quantiles(frame, LEVELS), expected)
+    with pytest.raises(ValueError, match="feature names should match"):
+        model.predict(frame[["b", "a"]])
+
+
 @pytest.mark.parametrize(
     ("func", "inverse", "order"), [(np.log, np.exp, 1), (np.negative, np.negative, -1)]
 )
@@ -124,6 +145,12 @@ def test_each_exposure_gets_its_own_spread(shared_noise):
     for value in 1, 4, 16:
         rows = exposure == value
         assert (high - low)[rows].mean() == pytest.approx(true[rows].mean(), rel=0.08)
+
+
+def test_after_one_exposure_others_count_as_sums_of_independent_parts():
+    model = native(BayesianRidge()).fit(X, Y, exposure=2)
+    short, long = (np.diff(model.predict_interval(X, exposure=e)) for e in (2, 18))
+    assert_allclose(long, 3 * short)
 
 
 def test_a_rare_event_keeps_its_chance_in_a_short_exposure():
