@@ -92,8 +92,12 @@ def test_a_frame_of_mixed_dtypes_equals_its_numbers(estimator, container):
     model = native(estimator).fit(frame, Y)
     expected = normal_quantiles(clone(estimator).fit(numbers, Y), numbers)
     assert_allclose(model.predict_quantiles(frame, LEVELS), expected)
+
+
+def test_the_order_of_columns_is_still_checked():
+    frame = pd.DataFrame(X, columns=list("abc"))
     with pytest.raises(ValueError, match="feature names should match"):
-        model.predict(frame[["b", "a"]])
+        native(BayesianRidge()).fit(frame, Y).predict(frame[list("cba")])
 
 
 @pytest.mark.parametrize(
