@@ -7,7 +7,7 @@ from skutility.metrics._options import check_options, undefined
 from skutility.metrics._targets import Score, Utilities, per_target
 from skutility.utility import Surface, surface_of
 
-_NO_ALARM = "no prediction has a relevance of at least the threshold"
+NO_ALARM = "no prediction has a relevance of at least the threshold"
 NO_EVENT = "no true value has a relevance of at least the threshold"
 
 
@@ -30,6 +30,21 @@ def _precision_and_recall(
         on_alarms / promised if promised else None,
         on_events / attainable if attainable else None,
     )
+
+
+def f_measure(
+    name: str,
+    precision: float | None,
+    recall: float | None,
+    beta: float,
+    zero_division: str | float,
+) -> float:
+    """Return (1 + β²)·P·R/(β²·P + R); None stands for a division by zero."""
+    if precision is None and recall is None:
+        return undefined(name, f"{NO_EVENT}, nor any prediction", zero_division)
+    if not precision or not recall:
+        return 0.0
+    return float((1 + beta**2) * precision * recall / (beta**2 * precision + recall))
 
 
 @per_target
@@ -81,7 +96,7 @@ def utility_precision(
     cases = Cases(y_true, y_pred, sample_weight)
     precision, _ = _precision_and_recall(cases, surface, threshold)
     if precision is None:
-        return undefined("utility_precision", _NO_ALARM, zero_division)
+        return undefined("utility_precision", NO_ALARM, zero_division)
     return precision
 
 
@@ -187,10 +202,4 @@ def utility_fbeta(
     surface = surface_of(utility, "utility_fbeta")
     cases = Cases(y_true, y_pred, sample_weight)
     precision, recall = _precision_and_recall(cases, surface, threshold)
-    if precision is None and recall is None:
-        return undefined(
-            "utility_fbeta", f"{NO_EVENT}, nor any prediction", zero_division
-        )
-    if not precision or not recall:
-        return 0.0
-    return float((1 + beta**2) * precision * recall / (beta**2 * precision + recall))
+    return f_measure("utility_fbeta", precision, recall, beta, zero_division)

@@ -11,11 +11,17 @@ from skutility._input import check_number
 
 
 def check_options(
-    threshold: Any = 0.8, beta: Any = 1.0, zero_division: Any = "warn"
+    threshold: Any = 0.8,
+    beta: Any = 1.0,
+    zero_division: Any = "warn",
+    tolerance: Any = 1.0,
+    sharpness: Any = 1.0,
 ) -> None:
     """Refuse an option that is out of range."""
     check_number(threshold, "threshold", 0, 1)
     check_number(beta, "beta", 0)
+    check_number(tolerance, "tolerance", 0, strict=True)
+    check_number(sharpness, "sharpness", 0, strict=True)
     if isinstance(zero_division, numbers.Real):
         valid = zero_division in (0, 1) or math.isnan(zero_division)
     else:

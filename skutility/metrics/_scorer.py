@@ -19,6 +19,11 @@ from skutility.metrics._ranking import utility_pr_auc, utility_roc_auc
 from skutility.metrics._row_scorer import RowScorer
 from skutility.metrics._skill import utility_skill
 from skutility.metrics._targets import Relevances
+from skutility.metrics._tolerance import (
+    tolerance_fbeta,
+    tolerance_precision,
+    tolerance_recall,
+)
 from skutility.metrics._totals import (
     mean_utility,
     normalized_utility,
@@ -46,6 +51,9 @@ _METRICS: dict[str, Callable[..., float]] = {
     "sera": sera,
     "mae": relevance_weighted_mae,
     "rmse": relevance_weighted_rmse,
+    "tolerance_precision": tolerance_precision,
+    "tolerance_recall": tolerance_recall,
+    "tolerance_fbeta": tolerance_fbeta,
 }
 _FOR_ANY_PAYOFF = (mean_utility, total_utility, utility_ratio, utility_skill)
 _ERRORS = (sera, relevance_weighted_mae, relevance_weighted_rmse)
@@ -69,14 +77,14 @@ def make_utility_scorer(
     ----------
     utility : utility, or list of one for each target
         Fitted on the training target, unless it needs no data. The scorer keeps its
-        own copy. For ``"sera"``, ``"mae"`` and ``"rmse"`` a relevance is enough.
+        own copy. For the errors and the tolerance measures a relevance is enough.
     metric : str or function, default="mean"
         ``"mean"``, ``"total"``, ``"benefit"``, ``"cost"``, ``"normalized"``,
         ``"ratio"``, ``"skill"``, ``"precision"``, ``"recall"``, ``"fbeta"``,
         ``"pr_auc"``, ``"roc_auc"``, ``"sera"``, ``"mae"``, ``"rmse"``,
-        ``"tolerance_precision"``, ``"tolerance_recall"`` or ``"tolerance_fbeta"``; or a
-        metric function, or its name. The mean ranks models as the total does, and can be
-        compared between folds of different sizes.
+        ``"tolerance_precision"``, ``"tolerance_recall"`` or ``"tolerance_fbeta"``; or
+        a metric function, or its name. The mean ranks models as the total does, and can
+        be compared between folds of different sizes.
     exposure : bool, default=False
         Whether to request ``exposure`` under metadata routing, for ``predict``.
     **options
@@ -118,6 +126,8 @@ def make_utility_scorer(
             f"{func.__name__} has no option {unknown[0]!r}; its options are: "
             f"{', '.join(sorted(known)) or 'none'}."
         )
+    if "tolerance" in known and "tolerance" not in options:
+        raise ValueError(f"{func.__name__} needs tolerance=, in the target's units.")
     if options.pop("multioutput", "uniform_average") != "uniform_average":
         raise ValueError("A scorer gives one number: multioutput must be its default.")
     if options.get("baseline") is not None:

@@ -3,19 +3,19 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._input import Cases, Floats, check_number
-from skutility.metrics._events import _NO_ALARM, NO_EVENT
+from skutility._input import Cases, Floats
+from skutility.metrics._events import NO_ALARM, NO_EVENT, f_measure
 from skutility.metrics._options import check_options, undefined
+from skutility.metrics._targets import Relevances, Score, per_target
 from skutility.relevance import Curve
-from skutility.utility import RelevanceSource, relevance_curve
+from skutility.utility import relevance_curve
 
 
 def _precision_and_recall(
     cases: Cases, curve: Curve, tolerance: float, threshold: float, sharpness: float
 ) -> tuple[float | None, float | None]:
     """Return both in one pass; None stands for a division by zero."""
-    tolerance = check_number(tolerance, "tolerance", 0, strict=True)
-    sharpness = check_number(sharpness, "sharpness", 0, strict=True)
+    check_options(tolerance=tolerance, sharpness=sharpness)
 
     def terms(y: Floats, pred: Floats) -> list[Floats]:
         slack = 1 - np.minimum(np.abs(y - pred), tolerance) / tolerance
@@ -30,17 +30,19 @@ def _precision_and_recall(
     )
 
 
+@per_target
 def tolerance_precision(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: RelevanceSource,
+    relevance: Relevances,
     tolerance: float,
     threshold: float = 0.8,
     sharpness: float = 1e4,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the share of alarms that lie within a tolerance of the truth.
 
     This is Σ α·φ(ŷ)/Σ φ(ŷ) over the cases with φ(ŷ) ≥ ``threshold`` (Torgo and Ribeiro
@@ -48,9 +50,9 @@ def tolerance_precision(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    relevance : relevance transformer or Utility
+    relevance : relevance transformer or Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     tolerance : float
         The error, in the target's units, from which a prediction is wrong; above 0.
@@ -62,6 +64,8 @@ def tolerance_precision(
         The result if there is no alarm; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -81,21 +85,23 @@ def tolerance_precision(
     cases = Cases(y_true, y_pred, sample_weight)
     precision, _ = _precision_and_recall(cases, curve, tolerance, threshold, sharpness)
     if precision is None:
-        return undefined("tolerance_precision", _NO_ALARM, zero_division)
+        return undefined("tolerance_precision", NO_ALARM, zero_division)
     return precision
 
 
+@per_target
 def tolerance_recall(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: RelevanceSource,
+    relevance: Relevances,
     tolerance: float,
     threshold: float = 0.8,
     sharpness: float = 1e4,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the share of events that are predicted within a tolerance.
 
     This is Σ α·φ(y)/Σ φ(y) over the cases with φ(y) ≥ ``threshold`` (Torgo and Ribeiro
@@ -105,9 +111,9 @@ def tolerance_recall(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    relevance : relevance transformer or Utility
+    relevance : relevance transformer or Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     tolerance : float
         The error, in the target's units, from which a prediction is wrong; above 0.
@@ -119,6 +125,8 @@ def tolerance_recall(
         The result if there is no event; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -142,18 +150,20 @@ def tolerance_recall(
     return recall
 
 
+@per_target
 def tolerance_fbeta(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
-    relevance: RelevanceSource,
+    relevance: Relevances,
     tolerance: float,
     beta: float = 1.0,
     threshold: float = 0.8,
     sharpness: float = 1e4,
     zero_division: str | float = "warn",
     sample_weight: ArrayLike | None = None,
-) -> float:
+    multioutput: str = "uniform_average",
+) -> Score:
     """Return the F-measure of :func:`tolerance_precision` and :func:`tolerance_recall`.
 
     This is (1 + β²)·P·R/(β²·P + R) (Torgo and Ribeiro 2009). As in ``fbeta_score``,
@@ -161,9 +171,9 @@ def tolerance_fbeta(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
-    relevance : relevance transformer or Utility
+    relevance : relevance transformer or Utility, or list of one for each target
         Fitted on the training target, unless it needs no data.
     tolerance : float
         The error, in the target's units, from which a prediction is wrong; above 0.
@@ -177,6 +187,8 @@ def tolerance_fbeta(
         The result if there is neither event nor alarm; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether several targets give their mean, or an array.
 
     Returns
     -------
@@ -197,10 +209,4 @@ def tolerance_fbeta(
     precision, recall = _precision_and_recall(
         cases, curve, tolerance, threshold, sharpness
     )
-    if precision is None and recall is None:
-        return undefined(
-            "tolerance_fbeta", f"{NO_EVENT}, nor any prediction", zero_division
-        )
-    if not precision or not recall:
-        return 0.0
-    return float((1 + beta**2) * precision * recall / (beta**2 * precision + recall))
+    return f_measure("tolerance_fbeta", precision, recall, beta, zero_division)

@@ -23,9 +23,10 @@ def parameters(metric):
     return inspect.signature(metric).parameters
 
 
-def bound(metric, utility=UTILITY):
+def bound(metric, utility=UTILITY, scale=1):
     keyword = "utility" if "utility" in parameters(metric) else "relevance"
-    return partial(metric, **{keyword: utility})
+    options = {"tolerance": 12.5 * scale} if "tolerance" in parameters(metric) else {}
+    return partial(metric, **{keyword: utility}, **options)
 
 
 CALLS = {metric.__name__: bound(metric) for metric in METRICS} | {
@@ -80,7 +81,8 @@ def test_bad_weights_and_options_are_refused(metric):
     for make_weights, message in BAD_WEIGHTS.values():
         with pytest.raises(ValueError, match=message):
             bound(metric)(Y, PRED, sample_weight=make_weights(len(Y)))
-    for option in {"threshold", "beta", "zero_division"} & set(parameters(metric)):
+    options = {"threshold", "beta", "zero_division", "tolerance", "sharpness"}
+    for option in options & set(parameters(metric)):
         for value in -1, "half", np.inf:
             with pytest.raises(ValueError, match=option):
                 bound(metric)(Y, PRED, **{option: value})
@@ -90,7 +92,7 @@ def test_bad_weights_and_options_are_refused(metric):
 @pytest.mark.parametrize(("scale", "shift"), [(1e150, 0), (1e-150, 0), (2**-10, 1e9)])
 def test_extreme_magnitudes_give_the_same_result(metric, scale, shift):
     y, pred = Y * scale + shift, PRED * scale + shift
-    result = bound(metric, su.Utility(loss="bounded").fit(y))(y, pred)
+    result = bound(metric, su.Utility(loss="bounded").fit(y), scale)(y, pred)
     expected = bound(metric)(Y, PRED)
     if metric is su.ser_curve:
         result, expected = result[1], expected[1]
@@ -109,12 +111,9 @@ def test_a_metric_never_fits_on_the_true_values(metric):
 @every_metric
 def test_a_plain_payoff_is_refused_where_relevance_is_needed(metric, name):
     call = bound(metric, CALLS[name])
-    if metric in (
-        su.total_utility,
-        su.mean_utility,
-        su.utility_ratio,
-        su.utility_skill,
-    ):
+    if metric is su.utility_skill:
+        assert call(Y, PRED, baseline=0) < call(Y, Y, baseline=0) == 1
+    elif metric in (su.total_utility, su.mean_utility, su.utility_ratio):
         assert call(Y, PRED) < call(Y, Y)
     else:
         with pytest.raises(ValueError, match=f"{metric.__name__} needs.*{name}"):
