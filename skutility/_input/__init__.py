@@ -44,6 +44,7 @@ from skutility._input._user_code import (
     label_of,
     try_user_function,
 )
+from skutility._input._warn import warn
 
 __all__ = [
     "BLOCK_SIZE",
@@ -92,5 +93,6 @@ __all__ = [
     "take_rows",
     "target_table",
     "try_user_function",
+    "warn",
     "unfreeze",
 ]

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from skutility._input import Floats, Indices, Mask
-from skutility.decision._search import STEADY, Choice, Search
+from skutility.decision._peaks import Choice
+from skutility.decision._search import STEADY, Search
 from skutility.distribution import Chart, Family, bracket
 from skutility.utility import Payoff
 
@@ -43,7 +44,8 @@ class Table:
         walls = search.allowed.few
         if walls is None:
             own = [np.ravel(knot) for knot in payoff.own_knots()]
-            walls = np.unique(np.concatenate([search.jumps.fixed, *own]))
+            assert search.terrain
+            walls = np.unique(np.concatenate([search.terrain.fixed[0], *own]))
         return cls(chart.axes, choice, blur, walls)
 
     def covers(self, places: Floats) -> Mask:

@@ -8,13 +8,17 @@ import numpy as np
 from skutility._input import Floats
 from skutility.decision._allowed import Allowed
 from skutility.decision._cache import Table
-from skutility.decision._search import QUICK, STEADY, Search
+from skutility.decision._search import QUICK, Search
 from skutility.distribution import Family, Located, Source
 from skutility.utility import Payoff, RowValues, take_values
 
 # A table is dropped if it loses more expected utility against the search than this
 # share of the payoff's own mean deviation.
 _MAX_LOSS = 0.005
+# Both are judged with the centre moved by these shares of the interquartile range. What
+# the search gains by sitting on one of the quantiles that stand for a smooth
+# distribution is then gone, as it is on real outcomes.
+_SHIFTS = (-0.07, -0.03, 0.03, 0.07)
 
 
 @dataclass(frozen=True)
@@ -41,14 +45,19 @@ class Policy:
             direct, table=Table.build(chart, family, direct.search, payoff)
         )
         rows = Located(slice(None), chart.sample[:, 0], chart.sample)
-        stakes = direct.search.cut(family(chart.sample), payoff, {})
         exact, quick = (
             policy.decide(family, rows, payoff, {}) for policy in (direct, cached)
         )
-        worth = stakes.expected(np.c_[exact, quick])
-        risk = (np.abs(stakes.each(exact) - worth[:, :1]) * stakes.weights).sum(axis=1)
-        agrees = (worth[:, 0] - worth[:, 1]).mean() <= _MAX_LOSS * risk.mean()
-        return cached if agrees else direct
+        stakes = direct.search.cut(family(chart.sample), payoff, {})
+        excess = stakes.each(exact) - stakes.worth(exact)[:, None]
+        risk = (np.abs(excess) * stakes.weights).sum(axis=1).mean()
+        iqr, losses = np.ptp(family(chart.sample).interval(0.5), axis=1), []
+        for shift in _SHIFTS:
+            places = np.c_[rows.forecast + shift * iqr, chart.sample[:, 1:]]
+            stakes = direct.search.cut(family(places), payoff, {})
+            worth = stakes.expected(np.c_[exact, quick])
+            losses.append((worth[:, 0] - worth[:, 1]).mean())
+        return cached if np.mean(losses) <= _MAX_LOSS * risk else direct
 
     def decide(
         self, family: Family, located: Located, payoff: Payoff, values: RowValues
@@ -61,8 +70,8 @@ class Policy:
             left = np.flatnonzero(~self.table.covers(places))
         for part, distribution in family.in_blocks(places[left]):
             rows = left[part]
-            own, effort = take_values(values, rows), QUICK if values else STEADY
-            choice = self.search(distribution, payoff, forecast[rows], own, effort)
+            own = take_values(values, rows)
+            choice = self.search(distribution, payoff, forecast[rows], own, QUICK)
             actions[rows] = choice.towards(forecast[rows])
         return self.search.allowed.nearest(actions)
 

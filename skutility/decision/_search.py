@@ -5,53 +5,55 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skutility._input import Floats, Mask, blocks
+from skutility._input import Floats, Indices, blocks
 from skutility.decision._allowed import SHORT_LIST, Allowed
-from skutility.decision._probes import (
-    Jumps,
-    defined_range,
-    find_jumps,
-    warn_if_ruinous,
+from skutility.decision._climb import climb
+from skutility.decision._peaks import (
+    Choice,
+    choose,
+    highest_peaks,
+    leader,
+    neighbours,
+    without_slight_gains,
 )
+from skutility.decision._probes import defined_range, warn_if_ruinous
 from skutility.decision._stakes import Stakes
+from skutility.decision._terrain import Terrain, survey
 from skutility.distribution import Distribution, quantiles_at
 from skutility.utility import Payoff, RowValues, Surface, take_values
 
-# Expected utilities this close, relative to their size, differ only by rounding.
-_TIE = 1e-12
-_HAIR = 1e-7
-# Where a relevance's utility is level around the anchor, the next improvement may be far
-# away and tiny. A gain under this share of the range of values is not worth the move.
-_SLACK = 5e-4
-# Knots that are many lie close together, and the zoom finds those that are left out.
-_MAX_KNOTS = 48
+# A payoff that all rows share is scanned once, so finely: at these quantiles of the
+# outcomes, in this many cells.
+_SCANNED, _CELLS = (0, 0.05, 0.5, 0.95, 1), 4096
+# Whether a block's rows differ in their jumps is told by this many of them, and by those
+# with the lowest and the highest of each value.
+_SPOT_CHECKS = 4
 
 
 class Effort(NamedTuple):
-    """The numbers of first candidates, and of the peaks zoomed in on in each round."""
+    """How hard a search tries.
+
+    The first candidates are ``ranked`` outcomes, ``even`` steps, and at most so many
+    ``knots`` and ``edges`` of each moving jump. ``zooms`` is the number of peaks in each
+    round, and ``cells`` the size of a row's own scan. With ``climbs``, a concave payoff
+    takes the short way, which does not tell how far ties reach.
+    """
 
     ranked: int
     even: int
     zooms: tuple[int, ...]
+    knots: int = 48
+    edges: int = 24
+    cells: int = 256
+    climbs: bool = False
 
 
-# For each row at predict; for a table's nodes; and for a user's own distribution.
-QUICK = Effort(ranked=9, even=2, zooms=(1,) * 4)
-STEADY = Effort(ranked=17, even=6, zooms=(1,) * 4)
-THOROUGH = Effort(ranked=65, even=40, zooms=(4, 3, 2, 2) + (1,) * 8)
-
-
-class Choice(NamedTuple):
-    """Each row's best action, and the stretch around it that ties."""
-
-    best: Floats
-    tied_from: Floats
-    tied_to: Floats
-
-    def towards(self, forecast: Floats) -> Floats:
-        """Return the best action that is nearest to the forecast."""
-        tied = self.tied_from < self.tied_to
-        return np.where(tied, forecast.clip(self.tied_from, self.tied_to), self.best)
+# For a table's nodes; for each row at predict; and for a user's own distribution.
+STEADY = Effort(ranked=17, even=6, zooms=(2, 2) + (1,) * 4)
+QUICK = Effort(ranked=9, even=3, zooms=(2, 2) + (1,) * 3, climbs=True)
+THOROUGH = Effort(
+    ranked=65, even=24, zooms=(4, 3, 2, 2) + (1,) * 12, knots=256, edges=512, cells=1024
+)
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,13 @@ class Search:
 
     A row's range is that of its outcomes and of ``reach``, which may be empty.
     ``knots`` are tried in every row. Outcomes are cut off where ``domain`` ends.
+    Without a ``terrain``, it depends on the rows' own values.
     """
 
     allowed: Allowed
     reach: tuple[float, float]
     knots: Floats
-    jumps: Jumps
+    terrain: Terrain | None
     domain: tuple[float, float] = (-np.inf, np.inf)
 
     @classmethod
@@ -82,17 +85,23 @@ class Search:
             allowed.low if np.isfinite(allowed.low) else reach[0],
             allowed.high if np.isfinite(allowed.high) else reach[1],
         )
-        hull = np.array([min(reach[0], outcomes.min()), max(reach[1], outcomes.max())])
-        low, high = hull.clip(allowed.low, allowed.high)
-        row, jumps = _typical(values), Jumps()
-        if allowed.listed is None:
-            jumps = find_jumps(payoff, outcomes, (low, high), row)
+        hull = min(reach[0], outcomes.min()), max(reach[1], outcomes.max())
+        ends = (
+            allowed.around(np.array(hull))[0][0],
+            allowed.around(np.array(hull))[1][1],
+        )
         if not allowed.discrete:
-            warn_if_ruinous(payoff, outcomes, (low, high), row)
+            warn_if_ruinous(payoff, outcomes, ends, _typical(values))
+        terrain: Terrain | None = None
+        if not payoff.calls_user_code or allowed.few is not None:
+            terrain = Terrain(concave=payoff.concave)
+        elif not values:
+            y = np.quantile(outcomes, _SCANNED, method="nearest")
+            terrain = survey(payoff, y[None], {}, ends, allowed, _CELLS)
         knots = payoff.knots
         if isinstance(payoff, Surface):
             knots = np.union1d(knots, payoff.curve.turning_points)
-        return cls(allowed, reach, knots, jumps)
+        return cls(allowed, reach, knots, terrain)
 
     @classmethod
     def for_target(
@@ -108,8 +117,7 @@ class Search:
             low, high = np.clip(domain, allowed.low, allowed.high)
             inside = (np.ceil(low), np.floor(high)) if allowed.whole else (low, high)
             allowed = replace(allowed, low=min(inside), high=max(inside))
-        knots = payoff.knots[:: 1 + len(payoff.knots) // _MAX_KNOTS]
-        return replace(search, allowed=allowed, knots=knots, domain=domain)
+        return replace(search, allowed=allowed, knots=payoff.knots, domain=domain)
 
     def cut(
         self, distribution: Distribution, payoff: Payoff, values: RowValues
@@ -126,7 +134,9 @@ class Search:
     ) -> Choice:
         """Maximise each row's expected utility; ties go towards its anchor."""
         found = []
-        for rows in blocks(len(anchor), width=distribution.outcomes.shape[1] // 2 + 1):
+        # The candidates take room too, however few the outcomes are.
+        width = max(distribution.outcomes.shape[1] // 2, effort.ranked)
+        for rows in blocks(len(anchor), width=width):
             part, own = distribution[rows], take_values(values, rows)
             stakes = self.cut(part, payoff, own)
             if (level := payoff.best_level(**own)) is not None:
@@ -143,60 +153,122 @@ class Search:
             best = np.where(upper > lower, above, best)
         return Choice(best, best, best)
 
-    def candidates(self, stakes: Stakes, effort: Effort) -> Floats:
+    def _ends(self, stakes: Stakes) -> tuple[Floats, Floats]:
+        """Return the lowest and the highest action that is searched in each row."""
+        low = np.minimum(stakes.outcomes[:, :1], self.reach[0])
+        high = np.maximum(stakes.outcomes[:, -1:], self.reach[1])
+        return self.allowed.around(low)[0], self.allowed.around(high)[1]
+
+    def _terrain(self, stakes: Stakes, effort: Effort) -> Terrain:
+        if self.terrain is not None:
+            return self.terrain
+        low, high = self._ends(stakes)
+        y, values = _spaced(stakes.outcomes, 3), take_values(stakes.values, np.s_[:, 0])
+        where = (low.min(), high.max()), self.allowed, effort.cells
+        if len(y) > _SPOT_CHECKS:
+            spots = np.linspace(0, len(y) - 1, _SPOT_CHECKS).astype(np.intp)
+            extremes = [[v.argmin(), v.argmax()] for v in (y[:, -1], *values.values())]
+            rows = np.union1d(spots, extremes)
+            sample = survey(stakes.payoff, y[rows], take_values(values, rows), *where)
+            if (shared := sample.shared) is not None:
+                return shared
+        return survey(stakes.payoff, y, values, *where)
+
+    def _every(self, stakes: Stakes, effort: Effort) -> Floats | None:
+        """Return all of each row's choices, if trying them costs about as much."""
+        if (few := self.allowed.few) is not None:
+            return np.broadcast_to(few, (len(stakes.outcomes), len(few)))
+        low, high = self._ends(stakes)
+        span = (high / 2 - low / 2).max()
+        if self.allowed.whole and span <= effort.ranked + effort.even:
+            return np.minimum(low + np.arange(2 * span + 1), high)
+        return None
+
+    def candidates(
+        self, stakes: Stakes, effort: Effort, terrain: Terrain | None = None
+    ) -> Floats:
         """Return each row's first candidates, which are allowed actions."""
-        outcomes, allowed, jumps = stakes.outcomes, self.allowed, self.jumps
-        n_rows = len(outcomes)
-        if allowed.few is not None:
-            return np.broadcast_to(allowed.few, (n_rows, len(allowed.few)))
-        low = np.minimum(outcomes[:, :1], self.reach[0]).clip(allowed.low, allowed.high)
-        high = np.maximum(outcomes[:, -1:], self.reach[1]).clip(
-            allowed.low, allowed.high
+        if (every := self._every(stakes, effort)) is not None:
+            return every
+        outcomes, allowed, (low, high) = (
+            stakes.outcomes,
+            self.allowed,
+            self._ends(stakes),
         )
-        even = low + (high - low) * np.linspace(0, 1, 2 + effort.even)
-        # Expected utility may jump at every outcome, where the zoom cannot follow it.
-        on_edges = _spaced(outcomes, effort.ranked * (1 + len(effort.zooms) // 3))
-        moving = jumps.offsets + jumps.slopes * on_edges[:, :, None]
-        own = stakes.payoff.own_knots(**stakes.values)
-        corners = np.c_[
-            np.broadcast_to(jumps.fixed, (n_rows, len(jumps.fixed))).clip(low, high),
-            moving.reshape(n_rows, -1).clip(low, high),
-            np.broadcast_to(self.knots, (n_rows, len(self.knots))),
-            *(np.broadcast_to(knot, (n_rows, 1)) for knot in own),
+        terrain = self._terrain(stakes, effort) if terrain is None else terrain
+        shares = np.linspace(0, 1, 2 + effort.even)
+        plain = [
+            stakes.mean[:, None],
+            _spaced(outcomes, effort.ranked),
+            low * (1 - shares) + high * shares,
         ]
-        # A row's own value may be a threshold, such as its least order.
-        guesses = [column.clip(low, high) for column in stakes.values.values()]
-        plain = np.c_[stakes.mean, _spaced(outcomes, effort.ranked), even, *guesses]
         if allowed.listed is not None:
-            listed = _spaced(allowed.listed[None, :], SHORT_LIST // 4)
-            plain = np.c_[plain, np.repeat(listed, n_rows, axis=0)]
-        sides = allowed.around(corners)[: 1 + allowed.discrete]
-        return np.c_[allowed.nearest(plain), *sides]
+            plain.append(_spaced(allowed.listed[None], SHORT_LIST // 4))
+        on_edges = _spaced(outcomes, effort.edges)[:, :, None]
+        corners = [
+            np.fmin(np.fmax(terrain.fixed, low), high),
+            self._edges(stakes, terrain, on_edges),
+            _spaced(self.knots[None], effort.knots),
+            *stakes.payoff.own_knots(**stakes.values),
+        ]
+        return np.hstack(
+            [allowed.nearest(_table(plain, len(low))), self._beside(corners, len(low))]
+        )
+
+    def _edges(self, stakes: Stakes, terrain: Terrain, outcomes: Floats) -> Floats:
+        """Return where the moving jumps lie, for outcomes by row and by jump."""
+        low, high = self._ends(stakes)
+        edges = terrain.offsets[:, None] + terrain.slopes[:, None] * outcomes
+        return np.fmin(np.fmax(edges.reshape(len(low), -1), low), high)
+
+    def _beside(self, corners: list[Floats], n_rows: int) -> Floats:
+        sides = self.allowed.around(_table(corners, n_rows))
+        return np.hstack(sides[: 1 + self.allowed.discrete])
+
+    def _passed_over(
+        self, stakes: Stakes, effort: Effort, terrain: Terrain, best: Floats
+    ) -> Floats:
+        """Return the knots and edges around the leader, where not all were tried.
+
+        Expected utility may turn at each of them, and a zoom cannot follow that.
+        """
+        corners, outcomes = [np.empty((1, 0))], stakes.outcomes
+        if len(self.knots) > effort.knots:
+            at = self.knots.searchsorted(best)
+            corners.append(
+                self.knots[_around(at, effort.knots, len(self.knots))][:, :, 0]
+            )
+        if terrain.slopes.size and outcomes.shape[1] > effort.edges:
+            with np.errstate(all="ignore"):
+                y = (best - terrain.offsets) / terrain.slopes
+            at = (outcomes[:, :, None] < y[:, None]).sum(axis=1)
+            near = _around(at, effort.edges, outcomes.shape[1])
+            near_outcomes = np.take_along_axis(outcomes[:, :, None], near, axis=1)
+            corners.append(self._edges(stakes, terrain, near_outcomes))
+        return self._beside(corners, len(best))
 
     def _maximise(self, stakes: Stakes, anchor: Floats, effort: Effort) -> Choice:
-        anchor = anchor.clip(self.allowed.low, self.allowed.high)
-        tried = np.c_[self.allowed.nearest(anchor), self.candidates(stakes, effort)]
+        allowed, terrain = self.allowed, self._terrain(stakes, effort)
+        anchor = anchor.clip(allowed.low, allowed.high)
+        if terrain.concave and effort.climbs and allowed.listed is None:
+            best = climb(stakes, allowed, *self._ends(stakes), anchor[:, 0])
+            return Choice(best, best, best)
+        tried = np.hstack(
+            [allowed.nearest(anchor), self.candidates(stakes, effort, terrain)]
+        )
         worth = stakes.expected(tried)
         stakes.check_defined(tried, worth)
-        if self.allowed.few is None:
+        if self._every(stakes, effort) is None:
+            more = self._passed_over(
+                stakes, effort, terrain, leader(tried, worth, anchor)[0]
+            )
+            if more.size:
+                tried, worth = np.c_[tried, more], np.c_[worth, stakes.expected(more)]
             more, more_worth = self._zoom(stakes, tried, worth, anchor, effort.zooms)
             tried, worth = np.c_[tried, more], np.c_[worth, more_worth]
         if isinstance(stakes.payoff, Surface):
-            level = np.abs(worth - worth[:, :1]) <= _TIE * np.abs(worth[:, :1])
-            on_plateau = (level & (tried != tried[:, :1])).any(axis=1)
-            gain = worth.max(axis=1) - worth[:, 0]
-            stays = on_plateau & (gain <= _SLACK * np.ptp(worth, axis=1))
-            worth[stays[:, None] & ~level] = -np.inf
-        # What the zoom left a hair from the summit would tie with it, and blur a corner.
-        summit = np.take_along_axis(tried, worth.argmax(axis=1)[:, None], axis=1)
-        close = np.abs(tried - summit) <= _HAIR * np.abs(summit - anchor)
-        tried = np.where(
-            close & (worth < worth.max(axis=1, keepdims=True)), summit, tried
-        )
-        worth = np.where(tried == summit, worth.max(axis=1, keepdims=True), worth)
-        best, _, tied = _leader(tried, worth, anchor)
-        tied_from = -_end_of_tie(-tried, tied, -best)
-        return Choice(best[:, 0], tied_from, _end_of_tie(tried, tied, best))
+            worth = without_slight_gains(tried, worth)
+        return choose(tried, worth, anchor)
 
     def _zoom(
         self,
@@ -208,8 +280,8 @@ class Search:
     ) -> tuple[Floats, Floats]:
         """Narrow in on the highest peaks; return what was tried, and its worth."""
         peaks = []
-        for best, top in _peaks(tried, worth, anchor, rounds[0]):
-            peaks.append(np.c_[best, top, *_neighbours(tried, best)])
+        for best, top in highest_peaks(tried, worth, anchor, rounds[0]):
+            peaks.append(np.c_[best, top, *neighbours(tried, best)])
         all_tried, all_worth = [], []
         for count in rounds:
             if count < len(peaks):
@@ -222,35 +294,32 @@ class Search:
                 all_tried.append(closer)
                 all_worth.append(stakes.expected(closer))
                 near = np.c_[best, closer]
-                best, top, _ = _leader(near, np.c_[top, all_worth[-1]], anchor)
-                peak[:] = np.c_[best, top, *_neighbours(np.c_[near, left, right], best)]
+                best, top, _ = leader(near, np.c_[top, all_worth[-1]], anchor)
+                peak[:] = np.c_[best, top, *neighbours(np.c_[near, left, right], best)]
         return np.hstack(all_tried), np.hstack(all_worth)
 
     def _closer(
         self, outcomes: Floats, left: Floats, best: Floats, right: Floats
     ) -> Floats:
-        """Return two candidates on either side of the best.
+        """Return a candidate on either side of the best.
 
-        One is halfway. Payoffs often have a corner where ŷ equals an outcome, so the
-        other is the middle one of the outcomes on that side, if there are any.
+        Payoffs often have a corner where ŷ equals an outcome, so it is the middle one of
+        the outcomes on that side. If there are none, it is halfway.
         """
         closer = []
         for low, high in (left, best), (best, right):
             first, last = (outcomes <= low).sum(axis=1), (outcomes < high).sum(axis=1)
             at = np.minimum((first + last) // 2, outcomes.shape[1] - 1)
-            middle = np.take_along_axis(outcomes, at[:, None], axis=1)
-            halfway = low / 2 + high / 2
-            closer += [
-                halfway,
-                np.where((first < last)[:, None], middle, (halfway + best) / 2),
-            ]
-        result = self.allowed.nearest(np.hstack(closer))
+            middle = self.allowed.nearest(
+                np.take_along_axis(outcomes, at[:, None], axis=1)
+            )
+            halfway = self.allowed.nearest(low / 2 + high / 2)
+            closer.append(np.where((low < middle) & (middle < high), middle, halfway))
+        result = np.hstack(closer)
         if self.allowed.discrete:
             # What was rounded back to the best is replaced by the choice beside it.
             result = np.where(
-                result == best,
-                np.c_[self.allowed.beside(best)].repeat(2, axis=1),
-                result,
+                result == best, np.hstack(self.allowed.beside(best)), result
             )
         return result
 
@@ -265,56 +334,13 @@ def _spaced(columns: Floats, count: int) -> Floats:
     return columns[:, places.round().astype(np.intp)]
 
 
-def _leader(
-    tried: Floats, worth: Floats, anchor: Floats
-) -> tuple[Floats, Floats, Mask]:
-    """Return the best candidate that is nearest the anchor, its worth, and its ties."""
-    top = worth.max(axis=1, keepdims=True)
-    tied = worth >= top - _TIE * np.abs(top)
-    distance = np.where(tied, np.abs(tried - anchor), np.inf)
-    return (
-        np.take_along_axis(tried, distance.argmin(axis=1)[:, None], axis=1),
-        top,
-        tied,
-    )
+def _around(at: Indices, count: int, size: int) -> Indices:
+    """Return ``count`` positions around each of a row's, along the second axis."""
+    start = (at - count // 2).clip(0, size - count)
+    return start[:, None] + np.arange(count)[:, None]
 
 
-def _peaks(
-    tried: Floats, worth: Floats, anchor: Floats, count: int
-) -> list[tuple[Floats, Floats]]:
-    """Return the leader and the next highest local maxima, each with its worth."""
-    best, top, _ = _leader(tried, worth, anchor)
-    if count == 1:
-        return [(best, top)]
-    order = np.argsort(tried, axis=1)
-    tried, worth = (np.take_along_axis(a, order, axis=1) for a in (tried, worth))
-    # Of a run of equal values, which repeated candidates make, the last stands for all.
-    padded = np.pad(worth, ((0, 0), (1, 1)), constant_values=-np.inf)
-    rise, fall = worth > padded[:, :-2], worth < padded[:, :-2]
-    changed = np.maximum.accumulate((rise | fall) * np.arange(worth.shape[1]), axis=1)
-    is_peak = np.take_along_axis(rise, changed, axis=1) & (worth > padded[:, 2:])
-    height = np.where(is_peak & (tried != best), worth, -np.inf)
-    highest = np.argsort(-height, axis=1, kind="stable")[:, : count - 1]
-    others = (
-        np.take_along_axis(a, highest, axis=1).T[:, :, None] for a in (tried, worth)
-    )
-    return [(best, top), *zip(*others, strict=True)]
-
-
-def _neighbours(values: Floats, center: Floats) -> tuple[Floats, Floats]:
-    """Return each row's nearest value on either side, or else the centre."""
-    # Two formulas can give one candidate twice, a rounding error apart.
-    gap = 1e-15 * np.abs(center) + 1e-12 * np.ptp(values, axis=1, keepdims=True)
-    left = np.where(values < center - gap, values, -np.inf).max(axis=1, keepdims=True)
-    right = np.where(values > center + gap, values, np.inf).min(axis=1, keepdims=True)
-    return np.where(np.isinf(left), center, left), np.where(
-        np.isinf(right), center, right
-    )
-
-
-def _end_of_tie(tried: Floats, tied: Mask, best: Floats) -> Floats:
-    """Return how far the tie runs to the right; infinitely, if no candidate ends it."""
-    worse = np.where(~tied & (tried > best), tried, np.inf).min(axis=1)
-    end = np.where(tried < worse[:, None], tried, -np.inf).max(axis=1)
-    stretch = np.where(tied, tried, np.inf).min(axis=1) < end
-    return np.where(np.isinf(worse) & stretch, np.inf, end)
+def _table(parts: list[Floats], n_rows: int) -> Floats:
+    """Join columns, of which some are the same for all rows."""
+    wide = (np.atleast_2d(part) for part in parts)
+    return np.hstack([np.broadcast_to(part, (n_rows, part.shape[1])) for part in wide])

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skutility._input import BLOCK_SIZE, Floats, blocks
+from skutility._input import BLOCK_SIZE, Floats, Indices, Mask, blocks
 from skutility.distribution import Distribution
 from skutility.utility import Payoff, RowValues, take_values
 
@@ -35,6 +35,10 @@ class Stakes(NamedTuple):
         if np.isfinite(domain).any():
             outcomes = outcomes.clip(*domain)
         return cls(outcomes, weights, payoff, take_values(values, (slice(None), None)))
+
+    def take(self, rows: Indices | Mask) -> "Stakes":
+        own = take_values(self.values, rows)
+        return Stakes(self.outcomes[rows], self.weights[rows], self.payoff, own)
 
     @property
     def mean(self) -> Floats:

@@ -2,12 +2,11 @@
 
 import math
 import numbers
-import warnings
 from typing import Any
 
 from sklearn.exceptions import UndefinedMetricWarning
 
-from skutility._input import check_number
+from skutility._input import check_number, warn
 
 
 def check_options(
@@ -37,9 +36,8 @@ def undefined(what: str, cause: str, zero_division: str | float | None = None) -
     if zero_division is not None and zero_division != "warn":
         return float(zero_division)
     advice = " Use zero_division to choose the value." if zero_division else ""
-    warnings.warn(
+    warn(
         f"{what} is ill-defined and set to 0, because {cause}.{advice}",
         UndefinedMetricWarning,
-        stacklevel=3,
     )
     return 0.0
