@@ -1,6 +1,7 @@
 """Actions for many rows that draw on one budget."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,8 @@ from skutility._input import Bounds, Floats, as_row_values, blocks, check_number
 from skutility.decision._allowed import Allowed, Choices
 from skutility.decision._best import extent
 from skutility.decision._knapsack import Menu, solve
-from skutility.decision._search import STEADY, THOROUGH, Effort, Search
-from skutility.distribution import Distribution, as_distribution
+from skutility.decision._search import QUICK, THOROUGH, Search
+from skutility.distribution import Distribution, as_distribution, row_blocks
 from skutility.utility import (
     Payoff,
     RowValues,
@@ -24,6 +25,8 @@ from skutility.utility import (
 # With up to this many rows each one matters, and gets a finer menu of actions.
 _FEW_ROWS = 2000
 _STEPS_FOR_FEW, _STEPS_FOR_MANY = 257, 17
+# Shares of the budget that are held back in turn, against errors of rounding.
+_HAIRS = (0, 1e-13, 1e-10)
 
 
 def allocate(
@@ -89,18 +92,26 @@ def allocate(
             f"every row already costs {least:g}."
         )
     search = Search.plan(payoff, allowed, extent(given), values)
-    effort = THOROUGH if len(given) <= _FEW_ROWS else STEADY
+    effort = THOROUGH if len(given) <= _FEW_ROWS else QUICK
     wanted = search(given, payoff, given.mean(), values, effort).best
     if _spent(cost, wanted) <= budget:
         return wanted
+    spare = budget - least
+    menus = [*_menus(given, payoff, values, search, wanted, cost, spare)]
     # Sums in another order may round up; then a hair less is handed out.
-    for spare in (budget - least) - np.array([0, 1e-13, 1e-10]) * (
-        abs(budget) + abs(least)
-    ):
-        actions = _share_out(given, payoff, values, search, wanted, cost, max(spare, 0))
-        if _spent(cost, actions) <= budget:
-            break
-    return actions
+    for hair in _HAIRS:
+        with np.errstate(all="ignore"):
+            actions = solve(menus, max(spare - hair * (abs(budget) + abs(least)), 0))
+        if _spent(cost, actions) <= budget or (actions == allowed.low).all():
+            left = budget - _spent(cost, actions)
+            more = _topped_up(
+                given, payoff, values, search, actions, wanted, cost, left
+            )
+            return more if _spent(cost, more) <= budget else actions
+    raise ValueError(
+        f"budget is {budget:g}, which is too little to give every row an action whose "
+        "expected utility is finite."
+    )
 
 
 def _spent(cost: Floats, actions: Floats) -> float:
@@ -108,7 +119,11 @@ def _spent(cost: Floats, actions: Floats) -> float:
     return max(each.sum(), math.fsum(each), cost @ actions, np.cumsum(each)[-1])
 
 
-def _share_out(
+def _affordable(cost: Floats, spare: float) -> Floats:
+    return np.divide(spare, cost, out=np.full(len(cost), np.inf), where=cost > 0)
+
+
+def _menus(
     given: Distribution,
     payoff: Payoff,
     values: RowValues,
@@ -116,42 +131,43 @@ def _share_out(
     wanted: Floats,
     cost: Floats,
     spare: float,
-) -> Floats:
-    """Hand out what is ``spare`` beyond the least action in every row."""
+) -> Iterator[Menu]:
+    """List actions from the least up to what each row wants, or could at most get."""
     allowed, few = search.allowed, len(given) <= _FEW_ROWS
-    reach = np.divide(spare, cost, out=np.full(len(cost), np.inf), where=cost > 0)
-    most = allowed.around(np.minimum(wanted, allowed.low + reach))[0]
+    most = allowed.around(np.minimum(wanted, allowed.low + _affordable(cost, spare)))[0]
     shares = np.linspace(0, 1, _STEPS_FOR_FEW if few else _STEPS_FOR_MANY)
-    effort = Effort(ranked=len(shares), even=0, zooms=())
-    parts = []
-    for rows in blocks(len(given), width=len(shares)):
+    effort = (THOROUGH if few else QUICK)._replace(ranked=len(shares), even=0)
+    for rows in blocks(
+        len(given), width=max(len(shares), given.outcomes.shape[1] // 2)
+    ):
         stakes = search.cut(given[rows], payoff, take_values(values, rows))
         top = most[rows, None]
         steps = allowed.nearest(allowed.low + (top - allowed.low) * shares)
-        tried = np.sort(
-            np.minimum(np.c_[steps, search.candidates(stakes, effort)], top)
-        )
-        tried = _distinct(np.where(cost[rows, None] > 0, tried, top))
-        worth = stakes.expected(tried)
-        stakes.each(tried[:, 0])
-        useful = np.diff(np.maximum.accumulate(worth, axis=1), prepend=-np.inf) > 0
-        dearer = cost[rows, None] * (tried - tried[:, :1])
-        columns = tried, dearer, worth - worth[:, :1]
-        parts.append([useful.sum(axis=1), *(column[useful] for column in columns)])
-    sizes, actions, dearer, better = map(np.concatenate, zip(*parts, strict=True))
-    taken = solve(Menu(np.cumsum(sizes) - sizes, dearer, better), spare)
-    result, left = actions[taken], spare - dearer[taken].sum()
+        tried = np.minimum(np.c_[steps, top, search.candidates(stakes, effort)], top)
+        tried = _distinct(np.sort(np.where(cost[rows, None] > 0, tried, top)))
+        yield Menu(rows, tried, stakes.expected(tried), cost[rows])
 
-    # What falls between two steps of the menu goes to the row that gains most by it.
-    reach = np.divide(left, cost, out=np.zeros(len(cost)), where=cost > 0)
-    more = allowed.around(np.minimum(result + reach, most))[0]
+
+def _topped_up(
+    given: Distribution,
+    payoff: Payoff,
+    values: RowValues,
+    search: Search,
+    actions: Floats,
+    wanted: Floats,
+    cost: Floats,
+    left: float,
+) -> Floats:
+    """Give what falls between two steps of the menu to the row that gains most by it."""
+    reach = _affordable(cost, max(left, 0) * (1 - _HAIRS[-1]))
+    more = search.allowed.around(np.minimum(actions + reach, wanted))[0]
     gain = np.empty(len(given))
-    for rows in blocks(len(given), width=given.outcomes.shape[1]):
+    for rows in row_blocks(given):
         stakes = search.cut(given[rows], payoff, take_values(values, rows))
-        gain[rows] = np.diff(stakes.expected(np.c_[result[rows], more[rows]]))[:, 0]
-    if gain.max() > 0:
-        result[gain.argmax()] = more[gain.argmax()]
-    return result
+        worth = stakes.expected(np.c_[actions[rows], more[rows]])
+        stakes.check_defined(actions[rows, None], worth[:, :1])
+        gain[rows] = worth[:, 1] - worth[:, 0]
+    return np.where((np.arange(len(gain)) == gain.argmax()) & (gain > 0), more, actions)
 
 
 def _distinct(tried: Floats) -> Floats:

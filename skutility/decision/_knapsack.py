@@ -7,89 +7,106 @@ import numpy as np
 from skutility._input import Floats, Indices
 
 # Halvings of the budget's shadow price, on a log scale: enough to part any two prices.
-_HALVINGS = 48
-# The exact stage takes the rows that are nearest to changing their minds, at most this
-# many options of theirs, and keeps at most this many partial solutions.
+_HALVINGS = 40
+# The exact stage takes the options that come nearest to being chosen, at most this many,
+# and keeps at most this many partial solutions.
 _MAX_OPTIONS, _MAX_STATES = 4000, 2000
 
 
 class Menu(NamedTuple):
-    """All rows' options. A row's begin at ``starts``, and rise in cost and in worth.
+    """A block of rows' rising actions, their worth, and each row's cost of a unit."""
 
-    Both are counted from the row's first option.
-    """
-
-    starts: Indices
-    cost: Floats
+    rows: slice
+    actions: Floats
     worth: Floats
+    unit_cost: Floats
 
     @property
-    def rows(self) -> Indices:
-        sizes = np.diff(self.starts, append=len(self.cost))
-        return np.repeat(np.arange(len(sizes)), sizes)
+    def cost(self) -> Floats:
+        """What each action costs beyond the row's first."""
+        return self.unit_cost[:, None] * (self.actions - self.actions[:, :1])
 
-
-def solve(menu: Menu, budget: float) -> Indices:
-    """Return the option that each row takes; their cost is within the budget."""
-    starts, cost, worth = menu
-    rows, last = menu.rows, np.r_[starts[1:], len(cost)] - 1
-    if cost[last].sum() <= budget:
-        return last
-
-    def at_price(price: float, options: Indices) -> Indices:
+    def at_price(self, price: float) -> Floats:
         """Return each row's cheapest option of highest worth − price × cost."""
-        row, net = rows[options], worth[options] - price * cost[options]
-        firsts = np.flatnonzero(np.diff(row, prepend=-1))
-        best = net == np.maximum.reduceat(net, firsts)[row]
-        return np.minimum.reduceat(np.where(best, options, len(cost)), firsts)
+        cost = self.cost
+        at = np.arange(len(cost)), (self.worth - price * cost).argmax(axis=1)
+        return np.array([self.actions[at], cost[at], self.worth[at]])
 
-    rates = worth[cost > 0] / cost[cost > 0]
-    high, low = 2 * rates.max(), 1e-16 * rates.min()
-    lean, rich, options = starts, last, np.arange(len(cost))
+    def rates(self) -> tuple[float, float]:
+        """Return the least and the most that a step gains for each unit of budget."""
+        rates = np.diff(self.worth) / np.diff(self.cost)
+        rates = rates[np.isfinite(rates) & (rates > 0)]
+        return rates.min(initial=np.inf), rates.max(initial=0)
+
+
+def solve(menus: list[Menu], budget: float) -> Floats:
+    """Return each row's action; their cost is within the budget, if any can be."""
+
+    def at_price(price: float) -> Floats:
+        return np.hstack([menu.at_price(price) for menu in menus])
+
+    rich = at_price(0.0)
+    least, most = np.array([menu.rates() for menu in menus]).T
+    if rich[1].sum() <= budget or not most.any():
+        return rich[0]
+    low, high = max(1e-16 * least.min(), np.finfo(float).tiny), 2 * most.max()
+    lean = at_price(high)
+    if lean[1].sum() > budget:
+        return lean[0]
     for _ in range(_HALVINGS):
         price = np.sqrt(low) * np.sqrt(high)
-        taken = at_price(price, options)
-        if cost[taken].sum() <= budget:
+        taken = at_price(price)
+        if taken[1].sum() <= budget:
             high, lean = price, taken
         else:
             low, rich = price, taken
-        options = options[
-            (lean[rows[options]] <= options) & (options <= rich[rows[options]])
-        ]
     # Rows that are torn between two options take the dearer one in turn.
-    fits = np.cumsum(cost[rich] - cost[lean]) <= budget - cost[lean].sum()
-    return _improve(menu, np.where(fits, rich, lean), high, budget)
+    fits = np.cumsum(rich[1] - lean[1]) <= budget - lean[1].sum()
+    taken = np.where(fits, rich, lean)
+    left = max(budget - taken[1].sum(), 0.0)
+    return _improve(taken[0], _hopeful(menus, taken, high, left), high, left)
 
 
-def _improve(menu: Menu, taken: Indices, price: float, budget: float) -> Indices:
-    """Spend what is left, by dynamic programming over the changes that may pay.
+def _hopeful(menus: list[Menu], taken: Floats, price: float, left: float) -> Floats:
+    """List the changes that may pay, by row: the row, action, added cost and worth.
 
     An option that loses more at the shadow price than the rest of the budget is worth
     cannot be part of a better solution.
     """
-    _, cost, worth = menu
-    rows, left = menu.rows, budget - cost[taken].sum()
-    dearer, better = cost - cost[taken][rows], worth - worth[taken][rows]
-    regret = price * dearer - better
-    hopeful = np.flatnonzero((regret < price * left) & (dearer != 0))
-    hopeful = np.sort(
-        hopeful[np.argsort(regret[hopeful], kind="stable")[:_MAX_OPTIONS]]
-    )
+    kept = np.empty((5, 0))
+    for menu in menus:
+        _, cost, worth = taken[:, menu.rows, None]
+        dearer, better = menu.cost - cost, menu.worth - worth
+        regret = price * dearer - better
+        new = np.diff(menu.actions, prepend=-np.inf) > 0
+        at = np.nonzero((regret < price * left) & (dearer != 0) & new)
+        found = (
+            at[0] + menu.rows.start,
+            *(a[at] for a in (menu.actions, dearer, better, regret)),
+        )
+        kept = np.hstack([kept, found])
+        kept = kept[:, np.sort(np.argsort(kept[4], kind="stable")[:_MAX_OPTIONS])]
+    return kept[:4]
+
+
+def _improve(actions: Floats, changes: Floats, price: float, left: float) -> Floats:
+    """Spend what is left, by dynamic programming over the changes."""
     spent, gained, trail = np.zeros(1), np.zeros(1), []
-    for group in np.split(hopeful, np.flatnonzero(np.diff(rows[hopeful])) + 1):
-        if not len(group):
+    for group in np.split(changes, np.flatnonzero(np.diff(changes[0])) + 1, axis=1):
+        if not group.size:
             continue
-        options = np.r_[taken[rows[group[0]]], group]
-        spent = np.add.outer(dearer[options], spent).ravel()
-        gained = np.add.outer(better[options], gained).ravel()
+        row, n_before = int(group[0, 0]), len(spent)
+        options, dearer, better = np.c_[[actions[row], 0, 0], group[1:]]
+        spent = np.add.outer(dearer, spent).ravel()
+        gained = np.add.outer(better, gained).ravel()
         kept = _frontier(spent, gained, price, left)
-        trail.append((options, kept, len(spent) // len(options)))
+        trail.append((row, options, kept.astype(np.int32), n_before))
         spent, gained = spent[kept], gained[kept]
-    state, taken = np.where(spent <= left, gained, -np.inf).argmax(), taken.copy()
-    for options, kept, n_before in reversed(trail):
+    state = np.where(spent <= left, gained, -np.inf).argmax()
+    for row, options, kept, n_before in reversed(trail):
         option, state = divmod(kept[state], n_before)
-        taken[rows[options[0]]] = options[option]
-    return taken
+        actions[row] = options[option]
+    return actions
 
 
 def _frontier(spent: Floats, gained: Floats, price: float, left: float) -> Indices:
