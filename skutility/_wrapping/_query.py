@@ -11,6 +11,7 @@ from skutility._input import (
     Indices,
     as_row_values,
     as_target,
+    check_lengths,
     count_rows,
     own_copy,
     take_rows,
@@ -79,12 +80,16 @@ def make_query(
     """Check new rows against what ``fit`` got for each row, which is ``needed``."""
     params = {plain_name(name): value for name, value in params.items()}
     for name in needed:
-        if (exposure if name == "exposure" else params.get(name)) is None:
+        given = exposure if name == "exposure" else params.get(name)
+        if given is None:
+            advice = "; a scorer also needs make_utility_scorer(..., exposure=True)"
             raise ValueError(
                 f"This model was fitted with {name} for each row, so it needs {name}= "
                 "to predict as well. In a search or a cross-validation, that takes "
-                "metadata routing."
+                f"metadata routing{advice * (name == 'exposure')}."
             )
+        if name != "exposure":
+            check_lengths(**{"X": rows_in(X), name: count_rows(given) or 1})
     if exposure is not None and "exposure" not in needed:
         raise ValueError("exposure was not given to fit, so the model knows no rate.")
     return Query(X, check_exposure(exposure, X), params)

@@ -58,7 +58,9 @@ class Repeats(Family):
         seen = np.count_nonzero(y[firsts] != y[firsts + 1]) + _DOUBT
         if 2 * seen > by_luck:
             return None
-        steady = starts[np.minimum.reduceat(y, starts) == np.maximum.reduceat(y, starts)]
+        steady = starts[
+            np.minimum.reduceat(y, starts) == np.maximum.reduceat(y, starts)
+        ]
         if not len(steady):
             return None
         return cls(strangers, keys[steady], y[steady], float(1 - seen / by_luck))

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from skutility._input import count_rows
 from skutility._wrapping import consumes, fitted_layers, predict_with
-from skutility.utility import Payoff, payoff_of, row_values
+from skutility.utility import Payoff, payoff_of, row_value
 
 
 @dataclass(repr=False)
@@ -32,6 +33,21 @@ class RowScorer:
             for u in (given if isinstance(given, list | tuple) else [given])
         ]
 
+    def _row_values(self, X: Any, given: dict[str, Any]) -> dict[str, Any]:
+        """Return each value as it was given, or else from each target's column of X."""
+        payoffs, n_rows, values = self._payoffs(), count_rows(X) or 0, {}
+        for name in {name for payoff in payoffs for name in payoff.per_row}:
+            values[name] = given.get(name)
+            if values[name] is None:
+                owner = next(p for p in payoffs if name in p.per_row)
+                columns = (
+                    (p if name in p.per_row else owner).per_row[name] for p in payoffs
+                )
+                values[name] = np.column_stack(
+                    [row_value(name, None, c, n_rows, X) for c in columns]
+                )
+        return values
+
     def __call__(
         self,
         estimator: Any,
@@ -43,14 +59,7 @@ class RowScorer:
         final = fitted_layers(estimator, same_units=True)[-1]
         asked = {k: v for k, v in given.items() if _asks(final, k)}
         y_pred = predict_with(estimator, X, asked)
-        values = dict(given)
-        for payoff in self._payoffs():
-            if absent := [name for name in payoff.per_row if given.get(name) is None]:
-                filled = {name: 0.0 for name in payoff.per_row if name not in absent}
-                found = row_values(payoff, filled, count_rows(X) or 0, X)
-                values |= {name: found[name] for name in absent}
-        if self.exposure and not any("exposure" in p.per_row for p in self._payoffs()):
-            values.pop("exposure", None)
+        values = self._row_values(X, given)
         score = self.metric(
             y_true, y_pred, sample_weight=sample_weight, **self.options, **values
         )
@@ -58,6 +67,10 @@ class RowScorer:
 
     def __repr__(self) -> str:
         return f"make_utility_scorer({self.metric.__name__})"
+
+    def _accept_sample_weight(self) -> bool:
+        # A search with several scorers asks each of them this.
+        return True
 
     def set_score_request(self, **requests: Any) -> Self:
         """Say what to ask for under metadata routing, as on scikit-learn's scorers."""

@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeAlias
 import numpy as np
 
 from skutility._input import as_numbers, check_choice
-from skutility.utility import RelevanceSource, UtilityLike
+from skutility.utility import RelevanceSource, UtilityLike, payoff_of
 
 Utilities: TypeAlias = UtilityLike | Sequence[UtilityLike]
 Relevances: TypeAlias = RelevanceSource | Sequence[RelevanceSource]
@@ -41,18 +41,23 @@ def per_target(metric: Callable[_P, Score]) -> Callable[_P, Score]:
                 "sklearn.multioutput.MultiOutputRegressor."
             )
         call: Callable[..., float] = metric
-        scores = [
-            call(
-                *((true[:, at], pred[:, at]) if width > 1 else (true, pred)),
-                **{k: _share(k, v, at, width) for k, v in options.items()},
-            )
-            for at in range(width)
-        ]
+        scores = []
+        for at in range(width):
+            own = {k: _share(k, v, at, width) for k, v in options.items()}
+            if isinstance(utilities := options.get("utility"), list | tuple):
+                others = _names(utilities) - _names([own["utility"]])
+                own = {k: v for k, v in own.items() if k not in others}
+            pair = (true[:, at], pred[:, at]) if width > 1 else (true, pred)
+            scores.append(call(*pair, **own))
         return (
             np.array(scores) if multioutput == "raw_values" else float(np.mean(scores))
         )
 
     return measure  # type: ignore[return-value]
+
+
+def _names(utilities: Sequence[UtilityLike]) -> set[str]:
+    return {name for utility in utilities for name in payoff_of(utility).per_row}
 
 
 def _share(name: str, value: Any, column: int, width: int) -> Any:

@@ -42,7 +42,14 @@ from skutility.model_selection._ranges import (
     miss_weight_lines,
 )
 from skutility.model_selection._report import PredictionComparison
-from skutility.utility import Surface, UtilityLike, payoff_of
+from skutility.utility import (
+    Surface,
+    UtilityLike,
+    cases_for,
+    payoff_of,
+    row_values as values_for,
+    take_values,
+)
 
 _COSTS = ("false_alarm_cost", "miss_cost", "confusion_cost", "other_cost")
 
@@ -60,6 +67,7 @@ def compare_predictions(
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Any = 0,
+    **row_values: ArrayLike,
 ) -> PredictionComparison:
     """Compare models by the utility of their predictions for the same cases.
 
@@ -72,7 +80,7 @@ def compare_predictions(
         True values, of cases that the models were not trained on.
     predictions : dict of array-like of shape (n_samples,), or data frame
         Each model's predictions by its name, matched with ``y_true`` by position.
-    utility : Utility, CustomUtility or InterpolatedUtility
+    utility : utility
         Fitted on the training target, unless it needs no data. Only a ``Utility`` has
         benefit, cost, precision, recall and stakes; for the others they are left out.
     threshold : float in [0, 1], default=0.8
@@ -96,6 +104,8 @@ def compare_predictions(
         Number of bootstrap resamples, from 100 to 1,000,000.
     random_state : int, RandomState instance or None, default=0
         Seeds the bootstrap. By default the same input gives the same report.
+    **row_values : float or array-like of shape (n_samples,)
+        The values that the utility needs for each row.
 
     Returns
     -------
@@ -130,16 +140,18 @@ def compare_predictions(
     surface = payoff if isinstance(payoff, Surface) else None
     y, by_model, weights = data = check_predictions(y_true, predictions, sample_weight)
     check_limit(n_resamples * len(by_model), "n_resamples × models", MAX_CELLS)
-    related = related_rows(groups, block_size, _counted(len(y), sample_weight))
+    counted = _counted(len(y), sample_weight)
+    related = related_rows(groups, block_size, counted)
+    values = take_values(values_for(payoff, row_values, len(counted)), counted)
 
-    shared: dict[str, Any] = {"utility": utility, "sample_weight": weights}
+    shared: dict[str, Any] = {"utility": utility, "sample_weight": weights, **values}
     events = {**shared, "threshold": threshold, "zero_division": zero_division}
     # A payoff that only ever charges has no attainable utility to take a share of.
     has_share = surface is not None or total_utility(y, y, **shared) > 0
     scores: dict[Hashable, dict[str, float]] = {}
     earned = np.empty((len(by_model), len(y)))
     for index, (name, y_pred) in enumerate(by_model.items()):
-        cases = Cases(y, y_pred, weights)
+        cases = cases_for(payoff, y, y_pred, weights, values)
         with naming(name):
             earned[index] = cases.each(payoff)
             row = scores[name] = {"total_utility": total_utility(y, y_pred, **shared)}

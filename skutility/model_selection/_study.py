@@ -42,7 +42,7 @@ from skutility.model_selection._study_report import (
     failure_lines,
 )
 from skutility.model_selection._wording import as_text
-from skutility.utility import Utility, UtilityLike, check_utility
+from skutility.utility import Utility, UtilityLike, check_utility, payoff_of
 
 _MAX_SEED = np.iinfo(np.int32).max
 
@@ -88,7 +88,7 @@ def compare_estimators(
     datasets : dict of (X, y) or (X, y, groups)
         By name. The rows of X reach the estimators in their own container. The groups
         go to ``cv`` only.
-    utility : Utility, CustomUtility or InterpolatedUtility, default=None
+    utility : utility, default=None
         None is ``Utility()``. It is fitted anew in each fold, unless it is wrapped in
         ``FrozenEstimator``. It only measures: an estimator that is to aim for it needs
         it as a parameter too.
@@ -211,6 +211,12 @@ def _measures(
         fitted = copy.deepcopy(check_utility(utility))
     else:
         fitted = clone(utility).fit(y)
+    for name, column in payoff_of(fitted).per_row.items():
+        if column is None:
+            raise ValueError(
+                f"The utility needs {name} for each row, which a study can only read "
+                f"from X. Name its column with per_row={{{name!r}: column}}."
+            )
     return {column: make_measure(metric, fitted) for column, metric in columns.items()}
 
 

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skutility._input import Bounds, Floats, check_bounds, check_inside, forget_fit
-from skutility._wrapping import Training, Wrapper, rows_in
+from skutility._wrapping import Training, Wrapper, consumes, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
 from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import mean_utility
@@ -175,7 +175,8 @@ default="auto"
         check_params(self)
         allowed = Allowed.of(self.choices, self.bounds)
         names = names_per_row(self.utility)
-        params = {k: v for k, v in fit_params.items() if k not in names}
+        ours = [name for name in names if not consumes(self.estimator, "fit", name)]
+        params = {k: v for k, v in fit_params.items() if k not in ours}
         training = Training.of(self, X, y, sample_weight, groups, exposure, params)
         target, counted = training.y, training.counted
         check_inside(counted, check_bounds(self.bounds))

@@ -16,6 +16,7 @@ from skutility.utility._ready_made import AlarmUtility, AsymmetricCost
 from skutility.utility._rows import (
     RowValues as RowValues,
     cases_for as cases_for,
+    row_value as row_value,
     row_values as row_values,
     take_values as take_values,
 )

@@ -66,26 +66,32 @@ def row_values(
             f"Got an unexpected keyword argument {unknown[0]!r}. The utility's values "
             f"for each row are: {', '.join(payoff.per_row) or 'none (see per_row)'}."
         )
-    result = {}
-    for name, column in payoff.per_row.items():
-        given, source = keywords.get(name), name
-        if given is None and column is not None and X is not None:
-            given, source = find_column(X, column), f"Column {column!r} of X ({name})"
-            if given is None:
-                raise ValueError(
-                    f"The utility reads {name} from column {column!r} of X, which has no "
-                    f"such column, or several. Add it, or pass {name}= by keyword."
-                )
+    return {
+        name: row_value(name, keywords.get(name), column, n_rows, X)
+        for name, column in payoff.per_row.items()
+    }
+
+
+def row_value(
+    name: str, given: Any, column: str | int | None, n_rows: int, X: Any
+) -> Floats:
+    """Return one value for each row: what was given, or else this column of X."""
+    source = name
+    if given is None and column is not None and X is not None:
+        given, source = find_column(X, column), f"Column {column!r} of X ({name})"
         if given is None:
             raise ValueError(
-                f"The utility needs {name} for each row: pass {name}= by keyword. In a "
-                "search or a cross-validation, enable metadata routing, or name a "
-                f"column of X with per_row={{{name!r}: column}}."
+                f"The utility reads {name} from column {column!r} of X, which has no "
+                f"such column, or several. Add it, or pass {name}= by keyword. If an "
+                "earlier step of a pipeline changes X, wrap the whole pipeline."
             )
-        result[name] = as_row_values(given, source, n_rows).astype(
-            np.float64, copy=False
+    if given is None:
+        raise ValueError(
+            f"The utility needs {name} for each row: pass {name}= by keyword. In a "
+            "search or a cross-validation, enable metadata routing, or name a "
+            f"column of X with per_row={{{name!r}: column}}."
         )
-    return result
+    return as_row_values(given, source, n_rows).astype(np.float64, copy=False)
 
 
 def take_values(values: RowValues, rows: Any) -> RowValues:
