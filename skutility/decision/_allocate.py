@@ -159,7 +159,8 @@ def _topped_up(
     left: float,
 ) -> Floats:
     """Give what falls between two steps of the menu to the row that gains most by it."""
-    reach = _affordable(cost, max(left, 0) * (1 - _HAIRS[-1]))
+    share = 1 if search.allowed.discrete else 1 - _HAIRS[-1]
+    reach = _affordable(cost, max(left, 0) * share)
     more = search.allowed.around(np.minimum(actions + reach, wanted))[0]
     gain = np.empty(len(given))
     for rows in row_blocks(given):

@@ -86,6 +86,8 @@ def _as_list(choices: Any) -> Floats:
         else len(choices)
     )
     check_limit(size, "The length of choices", MAX_CHOICES, "Try choices='integer'.")
+    if isinstance(choices, range):
+        choices = choices.start + choices.step * np.arange(len(choices), dtype=float)
     values = as_floats([*choices] if isinstance(choices, set) else choices, "choices")
     if values.ndim != 1:
         raise ValueError(

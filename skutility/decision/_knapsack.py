@@ -80,6 +80,8 @@ def _hopeful(menus: list[Menu], taken: Floats, price: float, left: float) -> Flo
         regret = price * dearer - better
         new = np.diff(menu.actions, prepend=-np.inf) > 0
         at = np.nonzero((regret < price * left) & (dearer != 0) & new)
+        # Among equally good changes, small ones fill a gap best.
+        regret += 1e-6 * price * np.abs(dearer)
         found = (
             at[0] + menu.rows.start,
             *(a[at] for a in (menu.actions, dearer, better, regret)),

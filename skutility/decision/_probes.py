@@ -60,8 +60,9 @@ def warn_if_ruinous(
     low, high = ends
     if not payoff.calls_user_code or low == high:
         return
-    step = 10.0 ** np.floor(np.log10((high - low) / 500))
-    round_values = np.round(np.arange(np.ceil(low / step), high / step + 1) * step, 12)
+    step = 10.0 ** np.floor(np.log10(high / 500 - low / 500))
+    multiples = np.arange(np.ceil(low / step), np.floor(high / step) + 1)
+    round_values = multiples * step if step >= 1 else multiples / np.rint(1 / step)
     # Packs may be small against the target's range.
     round_values, step = (
         np.union1d(round_values, _SMALL[(low <= _SMALL) & (_SMALL <= high)]),

@@ -142,7 +142,9 @@ class Search:
             if (level := payoff.best_level(**own)) is not None:
                 found.append(self._quantile(stakes, quantiles_at(part, level[:, None])))
             else:
-                found.append(self._maximise(stakes, anchor[rows, None], effort))
+                # Very wide bounds may overflow, and such actions lose anyway.
+                with np.errstate(over="ignore"):
+                    found.append(self._maximise(stakes, anchor[rows, None], effort))
         return Choice(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
     def _quantile(self, stakes: Stakes, quantile: Floats) -> Choice:

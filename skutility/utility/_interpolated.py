@@ -1,15 +1,22 @@
 """Utility interpolated between a few stated values."""
 
 from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import LinearNDInterpolator, RegularGridInterpolator
-from scipy.spatial import Delaunay, QhullError
+from scipy.spatial import ConvexHull, Delaunay, QhullError
 
-from skutility._input import Floats, as_floats
+from skutility._input import Floats, Indices, as_floats, check_limit
 from skutility.utility._base import BaseUtility
 from skutility.utility._payoff import Payoff, PlainPayoff
+
+# The most points that are triangulated, and the most of them on the hull, where the time
+# grows with their square. A full table has no limit.
+_MAX_POINTS, _MAX_ON_HULL = 200_000, 5000
+_ADVICE = "Give fewer, or a full table with a value for each y and each ŷ."
 
 
 class InterpolatedUtility(BaseUtility):
@@ -40,21 +47,25 @@ class InterpolatedUtility(BaseUtility):
         self.points = points
 
     def _payoff(self) -> Payoff:
-        points = _check_points(self.points)
-        origin, scale = points[:, :2].min(axis=0), np.ptp(points[:, :2], axis=0).max()
-        places, values = (points[:, :2] - origin) / scale, points[:, 2]
-        axes = [np.unique(column) for column in places.T]
-        is_table = (
-            len(points) == len(axes[0]) * len(axes[1]) and min(map(len, axes)) > 1
-        )
-        interpolate = _table(axes, values) if is_table else _triangles(places, values)
+        return _payoff_of(_check_points(self.points).tobytes())
 
-        def payoff(y: Floats, pred: Floats) -> Floats:
-            pairs = np.stack(np.broadcast_arrays(y, pred), axis=-1)
-            scaled = (pairs.reshape(-1, 2) - origin) / scale
-            return interpolate(scaled).reshape(pairs.shape[:-1])
 
-        return PlainPayoff(payoff, np.unique(points[:, 1]))
+# One fit or one predict asks for the payoff several times, and triangles take long.
+@lru_cache(maxsize=2)
+def _payoff_of(data: bytes) -> Payoff:
+    points = np.frombuffer(data).reshape(-1, 3)
+    origin, scale = points[:, :2].min(axis=0), np.ptp(points[:, :2], axis=0).max()
+    places, values = (points[:, :2] - origin) / scale, points[:, 2]
+    axes = [np.unique(column) for column in places.T]
+    is_table = len(points) == len(axes[0]) * len(axes[1]) and min(map(len, axes)) > 1
+    interpolate = _table(axes, values) if is_table else _triangles(places, values)
+
+    def payoff(y: Floats, pred: Floats) -> Floats:
+        pairs = np.stack(np.broadcast_arrays(y, pred), axis=-1)
+        scaled = (pairs.reshape(-1, 2) - origin) / scale
+        return interpolate(scaled).reshape(pairs.shape[:-1])
+
+    return PlainPayoff(payoff, np.unique(points[:, 1]))
 
 
 def _check_points(given: ArrayLike) -> Floats:
@@ -81,7 +92,11 @@ def _table(axes: list[Floats], values: Floats) -> Callable[[Floats], Floats]:
 
 
 def _triangles(places: Floats, values: Floats) -> Callable[[Floats], Floats]:
+    check_limit(len(places), "The number of points", _MAX_POINTS, _ADVICE)
     try:
+        hull = ConvexHull(places, qhull_options="Qc")
+        on_edges = len(hull.vertices) + len(hull.coplanar)
+        check_limit(on_edges, "The number of points on the hull", _MAX_ON_HULL, _ADVICE)
         mesh = Delaunay(places)
     except QhullError as error:
         raise ValueError(
@@ -89,19 +104,7 @@ def _triangles(places: Floats, values: Floats) -> Callable[[Floats], Floats]:
             "as well as for right ones, at more than one true value."
         ) from error
     inside = LinearNDInterpolator(mesh, values)
-
-    def on_hull(pairs: Floats) -> Floats:
-        # From farther away, rounding would make all edges look equally near.
-        pairs = pairs / np.maximum(1.0, np.abs(pairs).max(axis=1, keepdims=True) / 1e6)
-        nearest, result = np.full(len(pairs), np.inf), np.empty(len(pairs))
-        for start, end in mesh.convex_hull:
-            edge, offset = places[end] - places[start], pairs - places[start]
-            t = (offset @ edge / (edge @ edge)).clip(0.0, 1.0)
-            distance = np.hypot(*(offset - t[:, None] * edge).T)
-            closer = distance < nearest
-            nearest[closer] = distance[closer]
-            result[closer] = values[start] + t[closer] * (values[end] - values[start])
-        return result
+    on_hull = _nearest_on_hull(places, values, np.unique(mesh.convex_hull))
 
     def interpolate(pairs: Floats) -> Floats:
         result = inside(pairs)
@@ -110,3 +113,48 @@ def _triangles(places: Floats, values: Floats) -> Callable[[Floats], Floats]:
         return result
 
     return interpolate
+
+
+def _nearest_on_hull(
+    places: Floats, values: Floats, corners: Indices
+) -> Callable[[Floats], Floats]:
+    """Return the value at the hull's nearest place, by a binary search over its edges.
+
+    Of the edges that face a point, those before the nearest end short of it.
+    """
+    center = places[corners].mean(axis=0) @ [1, 1j]
+    starts = places[corners] @ [1, 1j] - center
+    order = np.argsort(np.angle(starts))
+    starts, values, n_edges = starts[order], values[corners[order]], len(order)
+    edges, rises = np.roll(starts, -1) - starts, np.roll(values, -1) - values
+    # Every turn is to the left, though straight on may round to a hair right.
+    turns = np.abs(np.angle(edges / np.roll(edges, 1)))
+    heading = np.cumsum(np.r_[turns, turns])
+    opposite = heading.searchsorted(heading[:n_edges] + np.pi) - n_edges
+
+    def on_hull(pairs: Floats) -> Floats:
+        # From farther away, rounding would make all edges look equally near.
+        far = np.maximum(1.0, np.abs(pairs).max(axis=1) / 1e6)
+        points = (pairs[:, 0] + 1j * pairs[:, 1]) / far - center
+
+        def seen_from(edge: Indices) -> Any:
+            """Return the share of the way along an edge + i × the way to its left."""
+            return (points - starts.take(edge, mode="wrap")) / edges.take(
+                edge, mode="wrap"
+            )
+
+        facing = (np.angle(starts).searchsorted(np.angle(points)) - 1) % n_edges
+        low = opposite[facing]
+        high = low + n_edges - 1
+        for _ in range(n_edges.bit_length()):
+            middle = (low + high) // 2
+            at = seen_from(middle)
+            before = np.where(at.imag < 0, at.real > 1, middle < facing) & (low < high)
+            low, high = (
+                np.where(before, middle + 1, low),
+                np.where(before, high, middle),
+            )
+        along = seen_from(low).real.clip(0, 1)
+        return values.take(low, mode="wrap") + along * rises.take(low, mode="wrap")
+
+    return on_hull
