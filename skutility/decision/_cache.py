@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from skutility._input import Floats, Indices, Mask
+from skutility.decision._allowed import Allowed
 from skutility.decision._peaks import Choice
 from skutility.decision._search import STEADY, Search
 from skutility.distribution import Chart, Family, bracket
@@ -71,6 +72,15 @@ class Table:
         cells = [[*zip(*cell, strict=True)] for cell in itertools.product(*sides)]
         nodes = np.array([sum(offsets) for offsets, _ in cells])
         return nodes, np.array([math.prod(s) for _, s in cells]), nearest, widths[0]
+
+    def rivals(self, places: Floats, action: Floats) -> Floats:
+        """Return the table's own actions that come into question at each place.
+
+        They are the one nearest to ``action``, and the least and greatest around it.
+        """
+        around = self.choice.best.take(self.corners(places)[0])
+        known = Allowed.of(self.choice.best, None)
+        return np.c_[known.nearest(action), around.min(axis=0), around.max(axis=0)]
 
     def look_up(self, places: Floats) -> Choice:
         """Interpolate between the nodes that lie on the nearest node's peak."""

@@ -1,6 +1,6 @@
 """A fitted model's way from its rows to actions: a table, or else the search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from skutility._input import Floats
 from skutility.decision._allowed import Allowed
 from skutility.decision._cache import Table
+from skutility.decision._peaks import leader
 from skutility.decision._search import QUICK, Search
 from skutility.distribution import Family, Located, Source
 from skutility.utility import Payoff, RowValues, take_values
@@ -23,10 +24,15 @@ _SHIFTS = (-0.07, -0.03, 0.03, 0.07)
 
 @dataclass(frozen=True)
 class Policy:
-    """Decides by the search; a table stands in for it wherever it is known to agree."""
+    """Decides by the search; a table stands in for it wherever it is known to agree.
+
+    Where values between the table's answers are poor, as between whole numbers under a
+    payoff with steps, it ``checks`` a few of them on the row's own distribution.
+    """
 
     search: Search
     table: Table | None = None
+    checks: bool = False
 
     @classmethod
     def fit(
@@ -41,23 +47,23 @@ class Policy:
         chart, family = source.chart, source.family
         if chart is None or values or payoff.best_level() is not None:
             return direct
-        cached = replace(
-            direct, table=Table.build(chart, family, direct.search, payoff)
-        )
+        table = Table.build(chart, family, direct.search, payoff)
         rows = Located(slice(None), chart.sample[:, 0], chart.sample)
-        exact, quick = (
-            policy.decide(family, rows, payoff, {}) for policy in (direct, cached)
-        )
+        exact = direct.decide(family, rows, payoff, {})
         stakes = direct.search.cut(family(chart.sample), payoff, {})
         excess = stakes.each(exact) - stakes.worth(exact)[:, None]
         risk = (np.abs(excess) * stakes.weights).sum(axis=1).mean()
-        iqr, losses = np.ptp(family(chart.sample).interval(0.5), axis=1), []
-        for shift in _SHIFTS:
-            places = np.c_[rows.forecast + shift * iqr, chart.sample[:, 1:]]
-            stakes = direct.search.cut(family(places), payoff, {})
-            worth = stakes.expected(np.c_[exact, quick])
-            losses.append((worth[:, 0] - worth[:, 1]).mean())
-        return cached if np.mean(losses) <= _MAX_LOSS * risk else direct
+        iqr = np.ptp(family(chart.sample).interval(0.5), axis=1)
+        places = np.tile(chart.sample, (len(_SHIFTS), 1))
+        places[:, 0] += np.outer(_SHIFTS, iqr).ravel()
+        judge = direct.search.cut(family(places), payoff, {})
+        for checks in False, True:
+            cached = cls(direct.search, table, checks)
+            both = np.c_[exact, cached.decide(family, rows, payoff, {})]
+            worth = judge.expected(np.tile(both, (len(_SHIFTS), 1))).mean(axis=0)
+            if worth[1] >= worth[0] - _MAX_LOSS * risk:
+                return cached
+        return direct
 
     def decide(
         self, family: Family, located: Located, payoff: Payoff, values: RowValues
@@ -68,12 +74,27 @@ class Policy:
         if self.table:
             actions = self.table.look_up(places).towards(forecast)
             left = np.flatnonzero(~self.table.covers(places))
+            if self.checks:
+                rivals = np.c_[actions, self.table.rivals(places, actions)]
+                actions = self._best_of(rivals, family, located, payoff)
         for part, distribution in family.in_blocks(places[left]):
             rows = left[part]
             own = take_values(values, rows)
             choice = self.search(distribution, payoff, forecast[rows], own, QUICK)
             actions[rows] = choice.towards(forecast[rows])
         return self.search.allowed.nearest(actions)
+
+    def _best_of(
+        self, rivals: Floats, family: Family, located: Located, payoff: Payoff
+    ) -> Floats:
+        """Try each row's rivals on its own distribution; the first wins a tie."""
+        rivals = self.search.allowed.nearest(rivals)
+        actions, doubtful = rivals[:, 0].copy(), np.flatnonzero(np.ptp(rivals, axis=1))
+        for part, distribution in family.in_blocks(located.places[doubtful]):
+            tried = rivals[doubtful[part]]
+            worth = self.search.cut(distribution, payoff, {}).expected(tried)
+            actions[doubtful[part]] = leader(tried, worth, tried[:, :1])[0][:, 0]
+        return actions
 
     def expect(
         self,

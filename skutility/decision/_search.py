@@ -255,6 +255,10 @@ class Search:
         if terrain.concave and effort.climbs and allowed.listed is None:
             best = climb(stakes, allowed, *self._ends(stakes), anchor[:, 0])
             return Choice(best, best, best)
+        if terrain.concave:
+            # One peak needs few first candidates; a further round halves the gaps left.
+            rounds = len(effort.zooms) + (effort.ranked // QUICK.ranked).bit_length()
+            effort = QUICK._replace(zooms=(1,) * rounds)
         tried = np.hstack(
             [allowed.nearest(anchor), self.candidates(stakes, effort, terrain)]
         )
@@ -306,16 +310,24 @@ class Search:
         """Return a candidate on either side of the best.
 
         Payoffs often have a corner where ŷ equals an outcome, so it is the middle one of
-        the outcomes on that side. If there are none, it is halfway.
+        the outcomes on that side. If there are none, it is halfway, and on a log scale
+        where the gap dwarfs the outcomes.
         """
-        closer = []
+        closer, center = [], outcomes[:, :1]
+        unit = np.maximum(outcomes[:, -1:] - center, np.abs(center))
+        unit[unit == 0] = 1
         for low, high in (left, best), (best, right):
             first, last = (outcomes <= low).sum(axis=1), (outcomes < high).sum(axis=1)
             at = np.minimum((first + last) // 2, outcomes.shape[1] - 1)
             middle = self.allowed.nearest(
                 np.take_along_axis(outcomes, at[:, None], axis=1)
             )
-            halfway = self.allowed.nearest(low / 2 + high / 2)
+            ends = np.arcsinh((np.hstack([low, high]) - center) / unit)
+            far = center + unit * np.sinh(ends.mean(axis=1, keepdims=True))
+            halfway = np.where(
+                high - low > unit, far.clip(low, high), low / 2 + high / 2
+            )
+            halfway = self.allowed.nearest(halfway)
             closer.append(np.where((low < middle) & (middle < high), middle, halfway))
         result = np.hstack(closer)
         if self.allowed.discrete:
