@@ -6,7 +6,8 @@ from skutility._input import Floats, warn
 from skutility.decision._allowed import Allowed
 from skutility.utility import Payoff, RowValues, take_values
 
-_SMALL = np.arange(101.0)
+# The whole numbers that are always tried for a spike, and the most spikes kept.
+_SMALL, _MAX_SPIKES = np.arange(101.0), 64
 _FAILURES = (ValueError, ArithmeticError, LookupError)
 # How far beyond the target, in multiples of its range, a payoff is tried.
 _STEPS = np.geomspace(1e-3, 2e3, 60)
@@ -53,13 +54,16 @@ def defined_range(
     return limits[0], limits[1]
 
 
-def warn_if_ruinous(
+def find_spikes(
     payoff: Payoff, outcomes: Floats, ends: tuple[float, float], row: RowValues
-) -> None:
-    """Warn if a payoff states the allowed actions by a penalty on all others."""
+) -> Floats:
+    """Return round predictions that are far better than all values around them.
+
+    If there are several, the payoff states the allowed actions by a penalty on others.
+    """
     low, high = ends
     if not payoff.calls_user_code or low == high:
-        return
+        return np.empty(0)
     step = 10.0 ** np.floor(np.log10(high / 500 - low / 500))
     multiples = np.arange(np.ceil(low / step), np.floor(high / step) + 1)
     round_values = multiples * step if step >= 1 else multiples / np.rint(1 / step)
@@ -81,9 +85,10 @@ def warn_if_ruinous(
         warn(
             "The payoff is far better at single values, such as "
             f"{found[0] + 0:g} and {found[1] + 0:g}, than anywhere around them, and "
-            "a search cannot find those. List the allowed actions with choices=[...], "
+            "a search may miss those. List the allowed actions with choices=[...], "
             "or use choices='integer'."
         )
+    return found[:_MAX_SPIKES]
 
 
 def check_on_target(

@@ -16,10 +16,10 @@ from skutility.decision._peaks import (
     neighbours,
     without_slight_gains,
 )
-from skutility.decision._probes import defined_range, warn_if_ruinous
+from skutility.decision._probes import defined_range, find_spikes
 from skutility.decision._stakes import Stakes
-from skutility.decision._terrain import Terrain, survey
-from skutility.distribution import Distribution, quantiles_at
+from skutility.decision._terrain import Scan, Terrain, survey
+from skutility.distribution import Distribution, quantiles_at, unchecked
 from skutility.utility import Payoff, RowValues, Surface, take_values
 
 # A payoff that all rows share is scanned once, so finely: at these quantiles of the
@@ -28,6 +28,9 @@ _SCANNED, _CELLS = (0, 0.05, 0.5, 0.95, 1), 4096
 # Whether a block's rows differ in their jumps is told by this many of them, and by those
 # with the lowest and the highest of each value.
 _SPOT_CHECKS = 4
+# This many outcomes stand for all, where a fine grid is searched for narrow peaks,
+# and this many peaks are kept.
+_STRATA, _BUMPS = 8, 6
 
 
 class Effort(NamedTuple):
@@ -46,6 +49,10 @@ class Effort(NamedTuple):
     edges: int = 24
     cells: int = 256
     climbs: bool = False
+
+    def edges_each(self, terrain: Terrain) -> int:
+        """More moving jumps than a double band has must share its number of edges."""
+        return max(2, self.edges * 4 // max(4, terrain.slopes.shape[1]))
 
 
 # For a table's nodes; for each row at predict; and for a user's own distribution.
@@ -68,6 +75,7 @@ class Search:
     allowed: Allowed
     reach: tuple[float, float]
     knots: Floats
+    spikes: Floats
     terrain: Terrain | None
     domain: tuple[float, float] = (-np.inf, np.inf)
 
@@ -90,18 +98,21 @@ class Search:
             allowed.around(np.array(hull))[0][0],
             allowed.around(np.array(hull))[1][1],
         )
+        spikes = np.empty(0)
         if not allowed.discrete:
-            warn_if_ruinous(payoff, outcomes, ends, _typical(values))
+            spikes = find_spikes(payoff, outcomes, ends, _typical(values))
         terrain: Terrain | None = None
         if not payoff.calls_user_code or allowed.few is not None:
             terrain = Terrain(concave=payoff.concave)
         elif not values:
             y = np.quantile(outcomes, _SCANNED, method="nearest")
-            terrain = survey(payoff, y[None], {}, ends, allowed, _CELLS)
+            terrain = survey(
+                payoff, y[None], {}, Scan(ends, allowed.whole, spikes, _CELLS)
+            )
         knots = payoff.knots
         if isinstance(payoff, Surface):
             knots = np.union1d(knots, payoff.curve.turning_points)
-        return cls(allowed, reach, knots, terrain)
+        return cls(allowed, reach, knots, spikes, terrain)
 
     @classmethod
     def for_target(
@@ -162,19 +173,40 @@ class Search:
         return self.allowed.around(low)[0], self.allowed.around(high)[1]
 
     def _terrain(self, stakes: Stakes, effort: Effort) -> Terrain:
-        if self.terrain is not None:
-            return self.terrain
         low, high = self._ends(stakes)
-        y, values = _spaced(stakes.outcomes, 3), take_values(stakes.values, np.s_[:, 0])
-        where = (low.min(), high.max()), self.allowed, effort.cells
-        if len(y) > _SPOT_CHECKS:
+        scan = Scan(
+            (low.min(), high.max()), self.allowed.whole, self.spikes, effort.cells
+        )
+        terrain, values = self.terrain, take_values(stakes.values, np.s_[:, 0])
+        y = _spaced(stakes.outcomes, 3)
+        if terrain is None and len(y) > _SPOT_CHECKS:
             spots = np.linspace(0, len(y) - 1, _SPOT_CHECKS).astype(np.intp)
             extremes = [[v.argmin(), v.argmax()] for v in (y[:, -1], *values.values())]
             rows = np.union1d(spots, extremes)
-            sample = survey(stakes.payoff, y[rows], take_values(values, rows), *where)
-            if (shared := sample.shared) is not None:
-                return shared
-        return survey(stakes.payoff, y, values, *where)
+            terrain = survey(
+                stakes.payoff, y[rows], take_values(values, rows), scan
+            ).shared
+        if terrain is None:
+            terrain = survey(stakes.payoff, y, values, scan)
+        if terrain.curved and stakes.outcomes.shape[1] <= effort.edges:
+            scan = scan._replace(cells=QUICK.cells)
+            return survey(stakes.payoff, stakes.outcomes, values, scan, follow=False)
+        return terrain
+
+    def _bumps(self, stakes: Stakes, effort: Effort) -> Floats:
+        """Return the highest peaks on a fine grid, as a few of the outcomes show them."""
+        low, high = self._ends(stakes)
+        shares = np.linspace(0, 1, effort.cells)
+        grid = self.allowed.nearest(low * (1 - shares) + high * shares)
+        if stakes.outcomes.shape[1] > _STRATA:
+            levels = (np.arange(_STRATA) + 0.5) / _STRATA
+            few = unchecked(stakes.outcomes, stakes.weights).quantile(levels)
+            stakes = stakes._replace(
+                outcomes=few, weights=np.full(few.shape, 1 / _STRATA)
+            )
+        peaks = highest_peaks(grid, stakes.expected(grid), low, _BUMPS)
+        step = (high - low) * shares[1]
+        return np.hstack([at + side * step for at, _ in peaks for side in (-1, 0, 1)])
 
     def _every(self, stakes: Stakes, effort: Effort) -> Floats | None:
         """Return all of each row's choices, if trying them costs about as much."""
@@ -206,7 +238,9 @@ class Search:
         ]
         if allowed.listed is not None:
             plain.append(_spaced(allowed.listed[None], SHORT_LIST // 4))
-        on_edges = _spaced(outcomes, effort.edges)[:, :, None]
+        if terrain.bumpy:
+            plain.append(self._bumps(stakes, effort).clip(low, high))
+        on_edges = _spaced(outcomes, effort.edges_each(terrain))[:, :, None]
         corners = [
             np.fmin(np.fmax(terrain.fixed, low), high),
             self._edges(stakes, terrain, on_edges),
@@ -240,11 +274,13 @@ class Search:
             corners.append(
                 self.knots[_around(at, effort.knots, len(self.knots))][:, :, 0]
             )
-        if terrain.slopes.size and outcomes.shape[1] > effort.edges:
+        if terrain.slopes.size and outcomes.shape[1] > (
+            count := effort.edges_each(terrain)
+        ):
             with np.errstate(all="ignore"):
                 y = (best - terrain.offsets) / terrain.slopes
             at = (outcomes[:, :, None] < y[:, None]).sum(axis=1)
-            near = _around(at, effort.edges, outcomes.shape[1])
+            near = _around(at, count, outcomes.shape[1])
             near_outcomes = np.take_along_axis(outcomes[:, :, None], near, axis=1)
             corners.append(self._edges(stakes, terrain, near_outcomes))
         return self._beside(corners, len(best))

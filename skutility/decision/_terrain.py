@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from skutility._input import Floats, Indices, Mask, blocks
-from skutility.decision._allowed import Allowed
 from skutility.decision._probes import tried
 from skutility.utility import Payoff, RowValues, take_values
 
 # The most jumps that are kept for a row, and the most that move with the outcome.
-_MAX_JUMPS, _MAX_MOVING = 256, 4
+_MAX_JUMPS, _MAX_MOVING = 512, 64
 # Differences under this share of the values themselves may be rounding errors.
 _ROUNDING = 1e-11
 # Jumps are found again for a twin outcome, this share of the outcomes' range away, up to
 # this many times as far from where they were.
 _TWIN, _STEEPEST = 1e-5, 100
+# Slopes that agree when multiplied by this and rounded are those of one jump.
+_SLOPE_DIGITS = 1e4
 # Enough halvings to narrow a cell down to two neighbouring floats.
 _HALVINGS = 56
 
@@ -26,79 +27,95 @@ class Terrain(NamedTuple):
 
     A ``fixed`` jump is a fee or a discount. Others move with the outcome, as the edges
     of a tolerance band do: their better side lies at ``offsets`` + ``slopes`` × y.
+    A ``bumpy`` payoff bends upwards away from its jumps, so it may have further peaks.
     """
 
     fixed: Floats = np.empty((1, 0))
     offsets: Floats = np.empty((1, 0))
     slopes: Floats = np.empty((1, 0))
     concave: bool = False
+    bumpy: bool = False
 
     @property
     def shared(self) -> "Terrain | None":
         """The terrain of all rows, if they do not differ."""
         same = not self.slopes.size and (self.fixed == self.fixed[:1]).all()
-        return Terrain(self.fixed[:1], concave=self.concave) if same else None
+        first = Terrain(self.fixed[:1], concave=self.concave, bumpy=self.bumpy)
+        return first if same else None
+
+    @property
+    def curved(self) -> bool:
+        """Whether jumps move at more rates than the two sides of a band would."""
+        steps = np.diff(np.sort(self.slopes, axis=1), axis=1)
+        return bool(((steps > 1 / _SLOPE_DIGITS).sum(axis=1) > 1).any())
+
+
+class Scan(NamedTuple):
+    """Where a scan runs: in ``cells`` between two ends, and over each of the ``marks``."""
+
+    ends: tuple[float, float]
+    whole: bool
+    marks: Floats
+    cells: int
 
 
 def survey(
     payoff: Payoff,
     outcomes: Floats,
     values: RowValues,
-    ends: tuple[float, float],
-    allowed: Allowed,
-    cells: int,
+    scan: Scan,
+    follow: bool = True,
 ) -> Terrain:
-    """Scan the predictions between two ends, for a few sorted outcomes of each row."""
-    n_rows, n_outcomes = outcomes.shape
+    """Scan the predictions for some sorted outcomes of each row.
+
+    Unless it is to ``follow`` the jumps that move, all count as fixed.
+    """
+    (n_rows, n_outcomes), ends, cells = outcomes.shape, scan.ends, scan.cells
     if ends[0] == ends[1]:
         return Terrain()
     spread = np.ptp(outcomes, axis=1)
     spread = np.where(spread > 0, spread, ends[1] / 2 - ends[0] / 2)
-    found, concave = [], True
+    found, concave, bumpy = [], True, False
     with np.errstate(all="ignore"):
         for rows in blocks(n_rows, width=cells * n_outcomes):
             y, own = outcomes[rows], take_values(values, rows)
-            grid = _grid(y[:, n_outcomes // 2], spread[rows], own, ends, allowed, cells)
+            grid = _grid(y[:, n_outcomes // 2], spread[rows], own, scan)
             own = take_values(own, (slice(None), None, None))
             worth = tried(payoff, y[:, :, None], grid[:, None], own)
-            bends_down, row, *rest = _suspects(y, grid[:, None], worth)
-            concave &= bends_down
-            found.append((row + rows.start, *rest))
+            bends, row, odd = _suspects(y, grid[:, None], worth)
+            concave, bumpy = concave and bends.concave, bumpy or bends.bumpy
+            found.append((row + rows.start, *odd))
         row, *rest = map(np.concatenate, zip(*found, strict=True))
         if concave or not len(row):
-            return Terrain(concave=concave)
-        suspects = _Cells(*rest)
-        return _examine(payoff, values, row, suspects, _TWIN * spread[row], n_rows)
+            return Terrain(concave=concave, bumpy=bumpy)
+        nudge = _TWIN * spread[row] * follow
+        jumps = _examine(payoff, values, row, _Cells(*rest), nudge, n_rows)
+        return jumps._replace(bumpy=bumpy)
 
 
 def _grid(
     center: Floats,
     spread: Floats,
     values: RowValues,
-    ends: tuple[float, float],
-    allowed: Allowed,
-    cells: int,
+    scan: Scan,
 ) -> Floats:
     """Return rising predictions for each row, which lie closest around its outcomes."""
-    low, high = ends
-    if allowed.whole:
+    (low, high), cells = scan.ends, scan.cells
+    if scan.whole:
         cells = int(min(cells, high - low))
     center, unit = center.clip(low, high)[:, None], spread[:, None] / 2
-    first, last = (np.arcsinh((end - center) / unit) for end in ends)
+    first, last = (np.arcsinh((end - center) / unit) for end in scan.ends)
     grid = center + unit * np.sinh(
         first + (last - first) * np.linspace(0, 1, cells + 1)
     )
     grid[:, 0], grid[:, -1] = low, high
     # Doing nothing, or staying at a row's own value, may be the one way to spare a fee.
-    for value in np.zeros(len(grid)), *values.values():
-        rows = np.flatnonzero((low < value) & (value < high) & (cells > 1))
-        at = (
-            np.abs(grid[rows, 1:-1] - value[rows, None]).argmin(axis=1)
-            if cells > 1
-            else rows
-        )
+    marks = (np.full(len(grid), mark) for mark in (0, *scan.marks))
+    for value in (*marks, *values.values()) if cells > 1 else ():
+        rows = np.flatnonzero((low < value) & (value < high))
+        at = np.abs(grid[rows, 1:-1] - value[rows, None]).argmin(axis=1)
         grid[rows, at + 1] = value[rows]
-    if allowed.whole:
+    if scan.whole:
         steps = np.arange(cells + 1)
         lead = np.maximum.accumulate(np.rint(grid) - steps, axis=1)
         return np.minimum(lead, high - cells) + steps
@@ -117,28 +134,26 @@ class _Cells(NamedTuple):
 
 def _suspects(
     y: Floats, grid: Floats, worth: Floats
-) -> tuple[bool, Indices, Floats, Floats, Floats, Floats, Floats]:
-    """Tell whether the payoff is concave; list the row of each odd cell, and the cell."""
+) -> tuple[Terrain, Indices, _Cells]:
+    """Tell how the payoff bends; list the row of each odd cell, and the cell."""
     widths = np.diff(grid)
     slopes = np.diff(worth) / widths
     noise = _ROUNDING * (np.abs(worth[..., 1:]) + np.abs(slopes * grid[..., 1:]))
     narrower = np.minimum(widths[..., 1:], widths[..., :-1])
-    concave = (np.diff(slopes) * narrower <= noise[..., 1:] + noise[..., :-1]).all()
+    upwards = np.diff(slopes) * narrower > noise[..., 1:] + noise[..., :-1]
     # Along a curve or at a corner, a cell's slope lies between its neighbours'.
     beside = np.pad(slopes, ((0, 0), (0, 0), (1, 1)), mode="reflect")
     before, after = beside[..., :-2], beside[..., 2:]
     trend = slopes.clip(np.minimum(before, after), np.maximum(before, after))
     size = np.abs(slopes - trend) * widths
-    row, which, cell = at = np.nonzero(size > noise)
-    sides = grid[row, 0, cell], grid[row, 0, cell + 1]
-    return (
-        bool(concave and np.isfinite(worth).all()),
-        row,
-        y[row, which],
-        *sides,
-        trend[at],
-        size[at],
+    odd = size > noise
+    row, which, cell = at = np.nonzero(odd)
+    bends = Terrain(
+        concave=bool(not upwards.any() and np.isfinite(worth).all()),
+        bumpy=bool((upwards & ~odd[..., 1:] & ~odd[..., :-1]).any()),
     )
+    sides = grid[row, 0, cell], grid[row, 0, cell + 1]
+    return bends, row, _Cells(y[row, which], *sides, trend[at], size[at])
 
 
 def _narrow(
@@ -189,7 +204,9 @@ def _examine(
     # An edge is tried from its better side, by more than its position is uncertain.
     offset = left - slope * y + np.sign(rise) * nudge / 1000
     lines = np.c_[
-        np.rint(offset / nudge + np.sign(rise) / 4), np.rint(slope * 1e4), rise > 0
+        np.rint(offset / nudge + np.sign(rise) / 4),
+        np.rint(slope * _SLOPE_DIGITS),
+        rise > 0,
     ]
     fixed = _by_row(row, left[:, None], size, stays, n_rows, _MAX_JUMPS)
     moving = _by_row(row, lines, size, moves, n_rows, _MAX_MOVING)
