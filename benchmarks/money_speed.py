@@ -59,7 +59,10 @@ def predict(n_rows: int, n_train: int) -> None:
         "A price for each row": (by_price(profit), None),
         "The same, in whole units": (by_price(profit), "integer"),
         "The same, with a fee for any order": (by_price(with_fee), None),
-        "The same, with free delivery from a value": (by_price(with_free_delivery), None),
+        "The same, with free delivery from a value": (
+            by_price(with_free_delivery),
+            None,
+        ),
     }
     X, y, price = shop(n_train, 0)
     X_new, _, new_price = shop(n_rows, 1)
