@@ -25,7 +25,7 @@ from skutility import (
 )
 
 N_DAYS, N_TRAIN, WEEK = 765, 573, 7
-CALENDAR = ["weekday", "month", "year"]
+CALENDAR = {"weekday": 7, "month": 12, "year": 3}
 NUMBERS = ["is_holiday", "is_closed", "weekend"]
 NUMBERS += ["wind", "clouds", "rain", "sunshine", "temperature"]
 INGREDIENTS = ["calamari", "fish", "shrimp", "chicken", "koefte", "lamb", "steak"]
@@ -40,12 +40,17 @@ PUBLISHED = {
 }
 
 
-def read_table(path: Path, labels: list[str], numbers: list[str]) -> pd.DataFrame:
+def read_table(path: Path, labels: dict[str, int], numbers: list[str]) -> pd.DataFrame:
     try:
-        table = pd.read_csv(path, index_col=False)[labels + numbers]
+        table = pd.read_csv(path, index_col=False)[[*labels, *numbers]]
         table = table.astype(dict.fromkeys(numbers, float))
         if len(table) != N_DAYS or table.isna().any(axis=None):
             raise ValueError(f"it has {len(table)} rows, or some empty cells")
+        if np.isinf(table[numbers]).any(axis=None):
+            raise ValueError("it holds an infinite value")
+        for name, count in labels.items():
+            if table[name].nunique() != count:
+                raise ValueError(f"{name} has the values {set(table[name])}")
     except (OSError, KeyError, ValueError) as error:
         raise SystemExit(
             f"Cannot use {path}: {error}. It must be ddop's comma-separated file, with "
@@ -57,8 +62,8 @@ def read_table(path: Path, labels: list[str], numbers: list[str]) -> pd.DataFram
 def read(folder: Path) -> tuple[np.ndarray, pd.DataFrame]:
     """Return the features, and the demand for each ingredient."""
     days = read_table(folder / "yaz_data.csv", CALENDAR, NUMBERS)
-    X = pd.get_dummies(days, columns=CALENDAR).to_numpy(dtype=float)
-    return X, read_table(folder / "yaz_target.csv", [], INGREDIENTS)
+    X = pd.get_dummies(days, columns=[*CALENDAR]).to_numpy(dtype=float)
+    return X, read_table(folder / "yaz_target.csv", {}, INGREDIENTS)
 
 
 def quantile(values: np.ndarray, level: float) -> np.ndarray:

@@ -23,8 +23,8 @@ def climb(
     Payoffs often have a corner where ŷ equals an outcome. So this golden-section search
     runs over the outcomes and the two ends first, and only then between two of them.
     """
-    deviation = np.abs(stakes.outcomes - stakes.mean[:, None]) * stakes.weights
-    unit = deviation.sum(axis=1)
+    deviation = np.abs(stakes.outcomes - stakes.mean[:, None])
+    unit = np.einsum("rm,rm->r", deviation, stakes.weights)
     hair = _PRECISION * np.where(unit > 0, unit, _PRECISION * (high - low)[:, 0])
     if allowed.whole:
         hair = np.ones(len(hair))

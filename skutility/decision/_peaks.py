@@ -84,10 +84,10 @@ def highest_peaks(
     return [(best, top), *zip(*others, strict=True)]
 
 
-def neighbours(values: Floats, center: Floats) -> tuple[Floats, Floats]:
+def neighbours(values: Floats, center: Floats, unit: Floats) -> tuple[Floats, Floats]:
     """Return each row's nearest value on either side, or else the centre."""
     # Two formulas can give one candidate twice, a rounding error apart.
-    gap = 1e-15 * np.abs(center) + 1e-12 * np.ptp(values, axis=1, keepdims=True)
+    gap = 1e-15 * np.abs(center) + 1e-12 * unit
     left = np.where(values < center - gap, values, -np.inf).max(axis=1, keepdims=True)
     right = np.where(values > center + gap, values, np.inf).min(axis=1, keepdims=True)
     return np.where(np.isinf(left), center, left), np.where(

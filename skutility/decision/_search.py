@@ -287,7 +287,7 @@ class Search:
 
     def _maximise(self, stakes: Stakes, anchor: Floats, effort: Effort) -> Choice:
         allowed, terrain = self.allowed, self._terrain(stakes, effort)
-        anchor = anchor.clip(allowed.low, allowed.high)
+        anchor = stakes.snapped(anchor).clip(allowed.low, allowed.high)
         if terrain.concave and effort.climbs and allowed.listed is None:
             best = climb(stakes, allowed, *self._ends(stakes), anchor[:, 0])
             return Choice(best, best, best)
@@ -321,9 +321,9 @@ class Search:
         rounds: tuple[int, ...],
     ) -> tuple[Floats, Floats]:
         """Narrow in on the highest peaks; return what was tried, and its worth."""
-        peaks = []
+        peaks, unit = [], np.ptp(stakes.outcomes, axis=1, keepdims=True)
         for best, top in highest_peaks(tried, worth, anchor, rounds[0]):
-            peaks.append(np.c_[best, top, *neighbours(tried, best)])
+            peaks.append(np.c_[best, top, *neighbours(tried, best, unit)])
         all_tried, all_worth = [], []
         for count in rounds:
             if count < len(peaks):
@@ -337,7 +337,9 @@ class Search:
                 all_worth.append(stakes.expected(closer))
                 near = np.c_[best, closer]
                 best, top, _ = leader(near, np.c_[top, all_worth[-1]], anchor)
-                peak[:] = np.c_[best, top, *neighbours(np.c_[near, left, right], best)]
+                peak[:] = np.c_[
+                    best, top, *neighbours(np.c_[near, left, right], best, unit)
+                ]
         return np.hstack(all_tried), np.hstack(all_worth)
 
     def _closer(

@@ -8,6 +8,9 @@ from skutility._input import BLOCK_SIZE, Floats, Indices, Mask, blocks
 from skutility.distribution import Distribution
 from skutility.utility import Payoff, RowValues, take_values
 
+# The relative error of a weighted sum of outcomes.
+_ROUNDING = 1e-14
+
 
 class Stakes(NamedTuple):
     """Some rows' outcomes and own values, and the payoff that prices them."""
@@ -43,7 +46,15 @@ class Stakes(NamedTuple):
     @property
     def mean(self) -> Floats:
         total = np.einsum("rm,rm->r", self.outcomes, self.weights)
-        return total.clip(self.outcomes[:, 0], self.outcomes[:, -1])
+        return self.snapped(total[:, None])[:, 0]
+
+    def snapped(self, values: Floats) -> Floats:
+        """Replace each row's value by an outcome that it equals but for rounding."""
+        at = np.abs(self.outcomes - values).argmin(axis=1)[:, None]
+        nearest = np.take_along_axis(self.outcomes, at, axis=1)
+        return np.where(
+            np.abs(nearest - values) <= _ROUNDING * np.abs(values), nearest, values
+        )
 
     def expected(self, actions: Floats) -> Floats:
         """Return the worth of each row's actions; −inf where the payoff has no value."""

@@ -52,6 +52,16 @@ def test_options_reach_the_metric():
     assert su.make_utility_scorer(UTILITY, "fbeta", **options)(MODEL, X, Y) == expected
 
 
+@pytest.mark.parametrize("kind", ["precision", "recall", "fbeta"])
+def test_the_tolerance_measures_are_scorers_that_need_their_tolerance(kind):
+    name, options = f"tolerance_{kind}", {"tolerance": 3, "threshold": 0.3}
+    value = getattr(su, name)(Y, MODEL.predict(X), relevance=UTILITY, **options)
+    assert su.make_utility_scorer(UTILITY, name, **options)(MODEL, X, Y) == value > 0
+    for wrong in {}, {"tolerance": 0}:
+        with pytest.raises(ValueError, match="tolerance"):
+            su.make_utility_scorer(UTILITY, name, **wrong)
+
+
 def test_the_scorer_keeps_its_own_copy():
     utility = su.Utility().fit(Y)
     scorer = su.make_utility_scorer(utility)

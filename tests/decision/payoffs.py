@@ -1,0 +1,54 @@
+"""Seeded payoffs of a shop, with one awkward term; ``k`` is a row's own value near 1."""
+
+import numpy as np
+import pytest
+
+
+def _terms(rng):
+    level, sum_, width = rng.uniform(40, 160), rng.uniform(50, 300), rng.uniform(3, 12)
+    rate = rng.uniform(0.03, 0.3) * rng.choice([-1, 1])
+    return {
+        "plain": lambda y, p, k: 0,
+        "quadratic": lambda y, p, k: -0.05 * k * (p - y) ** 2,
+        "overtime": lambda y, p, k: -4 * np.maximum(p - level * k, 0),
+        "steep side": lambda y, p, k: -np.exp(rate * k * (p - y)),
+        "fee": lambda y, p, k: -sum_ * k * (p > 0),
+        "discount": lambda y, p, k: 0.8 * p * (p >= level * k),
+        "free delivery": lambda y, p, k: -sum_ / 4 * ((p > 0) & (p * k < level)),
+        "least order": lambda y, p, k: -1e3 * ((p > 0) & (p < level * k)),
+        "pallets": lambda y, p, k: -sum_ / 20 * np.ceil(p / (width * k)),
+        "narrow bonus": lambda y, p, k: sum_ * np.exp(-((p - level * k) ** 2)),
+        # These jumps move with the outcome.
+        "stock-out": lambda y, p, k: -sum_ * k * (y > p),
+        "band": lambda y, p, k: sum_ * (np.abs(y - p) <= width * k),
+        "relative band": lambda y, p, k: sum_ * (np.abs(y - p) <= k * y / 20),
+        "curved band": lambda y, p, k: sum_ * (np.abs(y - p) <= k * np.sqrt(y)),
+        "tiers": lambda y, p, k: -sum_ / 6 * np.floor(np.abs(y - p) / (2 * width * k)),
+    }
+
+
+KINDS = [*_terms(np.random.default_rng(0))]
+FIXED_KINDS = KINDS[: KINDS.index("stock-out")]
+every_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def random_payoff(kind, rng):
+    term, price = _terms(rng)[kind], rng.uniform(3, 8)
+    return lambda y, p, k=1.0: price * k * np.minimum(y, p) - 2 * p + term(y, p, k)
+
+
+def worth(payoff, distribution, actions, k):
+    """Return the expected payoff, by brute force, of the same or each row's actions."""
+    actions = np.broadcast_to(actions, (len(distribution), np.shape(actions)[-1]))
+    rows = zip(distribution.outcomes, distribution.weights, actions, k, strict=True)
+    return np.array([payoff(y, p[:, None], own) @ w for y, w, p, own in rows])
+
+
+def regret(payoff, distribution, found, grid, k):
+    """Return the most that a row loses against the grid, as a share of its range.
+
+    A steep side would make the range huge, and any answer right, so it is cut off.
+    """
+    table = worth(payoff, distribution, grid, k)
+    loss = table.max(axis=1) - worth(payoff, distribution, found[:, None], k)[:, 0]
+    return (loss / np.minimum(np.ptp(table, axis=1), 2000)).max()
