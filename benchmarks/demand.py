@@ -1,8 +1,8 @@
 """A restaurant's daily orders: a published table, then all ingredients and levels.
 
 The folder holds yaz_data.csv and yaz_target.csv, from the package ddop 0.7.6. As in its
-tutorial, the date is dropped; weekday, month and year are one-hot encoded; and the first
-573 of the 765 days train.
+tutorial, the date is dropped; weekday, month and year are one-hot encoded; and the
+first 573 of the 765 days train.
 """
 
 import argparse

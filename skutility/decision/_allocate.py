@@ -116,7 +116,8 @@ def allocate(
 
 def _spent(cost: Floats, actions: Floats) -> float:
     each = cost * actions
-    return max(each.sum(), math.fsum(each), cost @ actions, np.cumsum(each)[-1])
+    sums = each.sum(), math.fsum(each), cost @ actions, np.cumsum(each)[-1]
+    return max(map(float, sums))
 
 
 def _affordable(cost: Floats, spare: float) -> Floats:
@@ -158,7 +159,7 @@ def _topped_up(
     cost: Floats,
     left: float,
 ) -> Floats:
-    """Give what falls between two steps of the menu to the row that gains most by it."""
+    """Give what falls between two steps of the menu to the row that gains most."""
     share = 1 if search.allowed.discrete else 1 - _HAIRS[-1]
     reach = _affordable(cost, max(left, 0) * share)
     more = search.allowed.around(np.minimum(actions + reach, wanted))[0]

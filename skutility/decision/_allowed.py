@@ -16,7 +16,7 @@ SHORT_LIST = 256
 
 @dataclass(frozen=True)
 class Allowed:
-    """Any value from ``low`` to ``high``, only ``whole`` ones, or the ``listed`` ones."""
+    """Any value from ``low`` to ``high``, only ``whole`` ones, or those ``listed``."""
 
     low: float = -np.inf
     high: float = np.inf

@@ -47,7 +47,7 @@ def climb(
         np.array([stops[:, 0], none, none]),
         np.array([stops[:, -1], every, every]),
     )
-    result, rows, given = np.empty((2, len(top))), np.arange(len(top)), stakes
+    result, rows, given = np.empty((2, len(top))), np.flatnonzero(every), stakes
     for _ in range(_MAX_STEPS):
         result[:, rows] = best[0], top
         below, above = best[1] - left[2], right[1] - best[2]
@@ -69,9 +69,9 @@ def climb(
         trial = np.where(going, np.where(has_stops, stop, between), best[0])
         if going.mean() < 0.75:
             stakes, stops = stakes.take(going), stops[going]
-            rows, top, anchor, hair, trial, upward, best, left, right = (
-                a[..., going]
-                for a in (rows, top, anchor, hair, trial, upward, best, left, right)
+            rows, upward = rows[going], upward[going]
+            top, anchor, hair, trial, best, left, right = (
+                a[..., going] for a in (top, anchor, hair, trial, best, left, right)
             )
         new, worth = place(stops, trial), stakes.expected(trial[:, None])[:, 0]
         nearer = np.abs(trial - anchor) < np.abs(best[0] - anchor)

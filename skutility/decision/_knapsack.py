@@ -8,7 +8,7 @@ from skutility._input import Floats, Indices
 
 # Halvings of the budget's shadow price, on a log scale: enough to part any two prices.
 _HALVINGS = 40
-# The exact stage takes the options that come nearest to being chosen, at most this many,
+# The exact stage takes the options that are nearest to being chosen, at most so many,
 # and keeps at most this many partial solutions.
 _MAX_OPTIONS, _MAX_STATES = 4000, 2000
 

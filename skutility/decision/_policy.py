@@ -9,7 +9,7 @@ from skutility._input import Floats
 from skutility.decision._allowed import Allowed
 from skutility.decision._cache import Table
 from skutility.decision._peaks import leader
-from skutility.decision._search import QUICK, Search
+from skutility.decision._search import QUICK, STEADY, Search
 from skutility.distribution import Family, Located, Source
 from skutility.utility import Payoff, RowValues, take_values
 
@@ -77,10 +77,11 @@ class Policy:
             if self.checks:
                 rivals = np.c_[actions, self.table.rivals(places, actions)]
                 actions = self._best_of(rivals, family, located, payoff)
+        effort = QUICK if values else STEADY._replace(climbs=True)
         for part, distribution in family.in_blocks(places[left]):
             rows = left[part]
             own = take_values(values, rows)
-            choice = self.search(distribution, payoff, forecast[rows], own, QUICK)
+            choice = self.search(distribution, payoff, forecast[rows], own, effort)
             actions[rows] = choice.towards(forecast[rows])
         return self.search.allowed.nearest(actions)
 

@@ -8,12 +8,14 @@ from skutility.utility import Payoff, RowValues, take_values
 
 # The whole numbers that are always tried for a spike, and the most spikes kept.
 _SMALL, _MAX_SPIKES = np.arange(101.0), 64
-_FAILURES = (ValueError, ArithmeticError, LookupError)
+_FAILURES = (ValueError, ArithmeticError, LookupError, AssertionError)
 # How far beyond the target, in multiples of its range, a payoff is tried.
 _STEPS = np.geomspace(1e-3, 2e3, 60)
 # A check of the payoff's sign pairs this many outcomes, and warns if exact predictions
 # are worse in this share of the pairs that differ.
 _PAIRED, _MOSTLY = 21, 0.95
+# Choices count as being in the units of y if the outcomes round to this many of them.
+_IN_UNITS = 3
 
 
 def tried(payoff: Payoff, y: Floats, pred: Floats, row: RowValues) -> Floats:
@@ -69,7 +71,7 @@ def find_spikes(
     round_values = multiples * step if step >= 1 else multiples / np.rint(1 / step)
     # Packs may be small against the target's range.
     round_values, step = (
-        np.union1d(round_values, _SMALL[(low <= _SMALL) & (_SMALL <= high)]),
+        np.union1d(round_values, _SMALL[_SMALL.clip(low, high) == _SMALL]),
         min(step, 1),
     )
     y = np.quantile(outcomes, [0.5], method="nearest")
@@ -102,11 +104,28 @@ def check_on_target(
     actions = allowed.nearest(y[rows]) if allowed.few is None else allowed.few
     # An array that the function closes over cannot have the length of both calls.
     payoff.trial(truth[1:], actions[:1], **take_values(row, slice(1, None)))
-    with np.errstate(all="ignore"):
-        excess = payoff.trial(truth, actions, **row) - tried(payoff, truth, truth, row)
-    if (excess > 0).sum() > _MOSTLY * (np.abs(excess) > 0).sum():
+    if _is_loss(payoff, truth, payoff.trial(truth, actions, **row), allowed, row):
         warn(
-            "Exact predictions are the worst under this utility, and higher is taken to "
-            "be better. If the function is a loss, use "
+            "Exact predictions are the worst under this utility, and higher is taken "
+            "to be better. If the function is a loss, use "
             "CustomUtility(func, greater_is_better=False).",
         )
+
+
+def _is_loss(
+    payoff: Payoff, truth: Floats, table: Floats, allowed: Allowed, row: RowValues
+) -> bool:
+    """Tell whether exact predictions earn less than those in the rows of ``table``."""
+    exact = truth if allowed.listed is None else allowed.nearest(truth)
+    if allowed.listed is not None and len(np.unique(exact)) < _IN_UNITS:
+        return False
+    with np.errstate(all="ignore"):
+        excess = table - tried(payoff, truth, exact, row)
+    if (excess > 0).sum() <= _MOSTLY * (np.abs(excess) > 0).sum():
+        return False
+    if allowed.listed is not None:
+        return True
+    # A bid that only equals the rival's may lose, though a hair more is the best.
+    hair = 1e-9 * np.ptp(truth) * np.array([-1, 1])
+    beside = tried(payoff, truth, truth + hair, row)
+    return bool((beside.max(axis=1) > table.max(axis=1)).mean() < 0.5)

@@ -25,8 +25,8 @@ from skutility.utility import Payoff, RowValues, Surface, take_values
 # A payoff that all rows share is scanned once, so finely: at these quantiles of the
 # outcomes, in this many cells.
 _SCANNED, _CELLS = (0, 0.05, 0.5, 0.95, 1), 4096
-# Whether a block's rows differ in their jumps is told by this many of them, and by those
-# with the lowest and the highest of each value.
+# Whether a block's rows differ in their jumps is told by this many of them, and by
+# those with the lowest and the highest of each value.
 _SPOT_CHECKS = 4
 # This many outcomes stand for all, where a fine grid is searched for narrow peaks,
 # and this many peaks are kept.
@@ -37,9 +37,9 @@ class Effort(NamedTuple):
     """How hard a search tries.
 
     The first candidates are ``ranked`` outcomes, ``even`` steps, and at most so many
-    ``knots`` and ``edges`` of each moving jump. ``zooms`` is the number of peaks in each
-    round, and ``cells`` the size of a row's own scan. With ``climbs``, a concave payoff
-    takes the short way, which does not tell how far ties reach.
+    ``knots`` and ``edges`` of each moving jump. ``zooms`` is the number of peaks in
+    each round, and ``cells`` the size of a row's own scan. With ``climbs``, a concave
+    payoff takes the short way, which does not tell how far ties reach.
     """
 
     ranked: int
@@ -55,7 +55,7 @@ class Effort(NamedTuple):
         return max(2, self.edges * 4 // max(4, terrain.slopes.shape[1]))
 
 
-# For a table's nodes; for each row at predict; and for a user's own distribution.
+# For a shared payoff; for rows with values of their own; for a user's own distribution.
 STEADY = Effort(ranked=17, even=6, zooms=(2, 2) + (1,) * 4)
 QUICK = Effort(ranked=9, even=3, zooms=(2, 2) + (1,) * 3, climbs=True)
 THOROUGH = Effort(
@@ -194,7 +194,7 @@ class Search:
         return terrain
 
     def _bumps(self, stakes: Stakes, effort: Effort) -> Floats:
-        """Return the highest peaks on a fine grid, as a few of the outcomes show them."""
+        """Return the highest peaks on a fine grid, as a few outcomes show them."""
         low, high = self._ends(stakes)
         shares = np.linspace(0, 1, effort.cells)
         grid = self.allowed.nearest(low * (1 - shares) + high * shares)
@@ -347,9 +347,9 @@ class Search:
     ) -> Floats:
         """Return a candidate on either side of the best.
 
-        Payoffs often have a corner where ŷ equals an outcome, so it is the middle one of
-        the outcomes on that side. If there are none, it is halfway, and on a log scale
-        where the gap dwarfs the outcomes.
+        Payoffs often have a corner where ŷ equals an outcome, so it is the middle one
+        of the outcomes on that side. If there are none, it is halfway, and on a log
+        scale where the gap dwarfs the outcomes.
         """
         closer, center = [], outcomes[:, :1]
         unit = np.maximum(outcomes[:, -1:] - center, np.abs(center))

@@ -57,7 +57,7 @@ class Stakes(NamedTuple):
         )
 
     def expected(self, actions: Floats) -> Floats:
-        """Return the worth of each row's actions; −inf where the payoff has no value."""
+        """Return the worth of each row's actions; −inf where there is none."""
         result = np.zeros(actions.shape)
         per_call = max(1, BLOCK_SIZE // actions.shape[1])
         n_outcomes = self.outcomes.shape[1]
@@ -74,7 +74,7 @@ class Stakes(NamedTuple):
         return result
 
     def each(self, action: Floats) -> Floats:
-        """Return the payoff of one action in each row for every outcome; it must exist."""
+        """Return the payoff of each row's action for every outcome; it must exist."""
         with np.errstate(all="ignore"):
             return self.payoff(self.outcomes, action[:, None], **self.values)
 

@@ -1,4 +1,4 @@
-"""What a scan tells about a user's payoff: where it jumps, and whether it is concave."""
+"""What a scan tells about a payoff: where it jumps, and whether it is concave."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from skutility.utility import Payoff, RowValues, take_values
 _MAX_JUMPS, _MAX_MOVING = 512, 64
 # Differences under this share of the values themselves may be rounding errors.
 _ROUNDING = 1e-11
-# Jumps are found again for a twin outcome, this share of the outcomes' range away, up to
-# this many times as far from where they were.
+# Jumps are found again for a twin outcome, this share of the outcomes' range away, up
+# to this many times as far from where they were.
 _TWIN, _STEEPEST = 1e-5, 100
 # Slopes that agree when multiplied by this and rounded are those of one jump.
 _SLOPE_DIGITS = 1e4
@@ -51,7 +51,7 @@ class Terrain(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """Where a scan runs: in ``cells`` between two ends, and over each of the ``marks``."""
+    """A scan runs in ``cells`` between two ends, and over each of the ``marks``."""
 
     ends: tuple[float, float]
     whole: bool

@@ -36,7 +36,9 @@ class ExposureEffect(NamedTuple):
 
         def loss(power: float) -> float:
             scale = np.bincount(run, size * np.exp(-power * log)) + np.finfo(float).tiny
-            return np.bincount(run, weights) @ np.log(scale) + power * (weights @ log)
+            return float(
+                np.bincount(run, weights) @ np.log(scale) + power * (weights @ log)
+            )
 
         return cls(typical, minimize_scalar(loss, bounds=(-1, 1)).x)
 

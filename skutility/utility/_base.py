@@ -66,7 +66,8 @@ class BaseUtility(BaseEstimator):
         learns = type(self).learn is not BaseUtility.learn
         if learns and not any(name.endswith("_") for name in vars(self)):
             raise NotFittedError(
-                f"This {type(self).__name__} is not fitted yet: call fit(y_train) first."
+                f"This {type(self).__name__} is not fitted yet: call "
+                "fit(y_train) first."
             )
         return UserPayoff(self.formula)
 

@@ -26,9 +26,10 @@ class CustomUtility(BaseUtility):
         module, not as a lambda.
     per_row : list of str or dict, default=None
         The names of values that each row has of its own. With ``["price"]`` the call is
-        ``func(y_true, y_pred, price=...)``, and you give ``price=`` wherever the utility
-        is used. With ``{"price": "unit_price"}`` the regressor and the scorers read it
-        from that column of X, a name or a position, unless a keyword gives it.
+        ``func(y_true, y_pred, price=...)``, and you give ``price=`` wherever the
+        utility is used. With ``{"price": "unit_price"}`` the regressor and the scorers
+        read it from that column of X, a name or a position, unless a keyword gives it.
+        The function gets them as floats.
     greater_is_better : bool, default=True
         False states a loss, whose utility is its negative.
 

@@ -13,8 +13,8 @@ from skutility._input import Floats, Indices, as_floats, check_limit
 from skutility.utility._base import BaseUtility
 from skutility.utility._payoff import Payoff, PlainPayoff
 
-# The most points that are triangulated, and the most of them on the hull, where the time
-# grows with their square. A full table has no limit.
+# The most points that are triangulated, and the most of them on the hull, where the
+# time grows with their square. A full table has no limit.
 _MAX_POINTS, _MAX_ON_HULL = 200_000, 5000
 _ADVICE = "Give fewer, or a full table with a value for each y and each ŷ."
 
@@ -34,6 +34,7 @@ class InterpolatedUtility(BaseUtility):
     ----------
     points : array-like of shape (n_points, 3)
         At least three (true value, prediction, utility) triples, not all on one line.
+        Unless they form a table, at most 200,000, of which 5,000 on the hull.
 
     Examples
     --------

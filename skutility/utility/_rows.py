@@ -1,4 +1,4 @@
-"""A row's own values, such as its price: how they are named, and where they come from."""
+"""A row's own values, such as its price: their names, and where they come from."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias

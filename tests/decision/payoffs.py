@@ -1,4 +1,4 @@
-"""Seeded payoffs of a shop, with one awkward term; ``k`` is a row's own value near 1."""
+"""Seeded payoffs with one awkward term; ``k`` is a row's own value near 1."""
 
 import numpy as np
 import pytest

@@ -26,7 +26,7 @@ def ring(n):
 
 def fit(**options):
     model = UtilityWeightedRegressor(Ridge(), decision="forecast", **options)
-    return model.fit(sales, sales[:, 0]).predict(sales)
+    return model.fit(sales[:20, :1], sales[:20, 1]).predict(sales[:, :1])
 
 for line in open(0):
     try:

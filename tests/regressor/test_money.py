@@ -1,9 +1,13 @@
 """The regressor earns what a hand-written formula would, for payoffs in money."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm, poisson
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.multioutput import MultiOutputRegressor
@@ -156,6 +160,7 @@ def test_packs_stated_by_a_penalty_are_told_to_use_choices():
     [
         lambda y, p: (y - p) ** 2,
         lambda y, p: np.abs(y - p) > 15,
+        lambda y, p: 2 * p + 5 * np.maximum(y - p, 0),
         lambda y, p: np.where(y > p, 3 * (y - p), p - y),
     ],
 )
@@ -166,6 +171,19 @@ def test_a_loss_without_its_minus_sign_is_noticed(loss):
     assert caught[0].filename == __file__
     model = wrap(CustomUtility(loss, greater_is_better=False)).fit(X, y)
     assert np.abs(model.predict(X) - y).mean() < 12
+
+
+def test_a_payoff_that_is_no_loss_is_not_taken_for_one():
+    X, y = demand(200)
+    bids = wrap(lambda rival, bid: (300 - bid) * (bid > rival)).fit(X, y).predict(X)
+    assert (bids > y).mean() > 0.9
+
+    def staffing(calls, shifts):
+        assert np.isin(shifts, [1, 2, 3]).all()
+        return np.minimum(calls, 50 * shifts) - 20 * shifts
+
+    model = wrap(staffing, choices=[1, 2, 3]).fit(X, y)
+    assert_array_equal(model.predict([[-2.5], [0], [2.5]]), [1, 2, 3])
 
 
 @pytest.mark.parametrize("n_rows", [20, 21, 200])
@@ -193,3 +211,20 @@ def test_several_horizons_are_scored_at_once():
     both = cross_val_score(MultiOutputRegressor(model), X, Y, cv=split, scoring=scorer)
     each = [cross_val_score(model, X, column, cv=split) for column in Y.T]
     assert both == pytest.approx(np.mean(each))
+
+
+@pytest.mark.parametrize("by_row", [False, True])
+def test_skops_needs_only_the_types_that_the_manual_lists(
+    by_row, monkeypatch, tmp_path
+):
+    pytest.importorskip("skops.io")
+    page = (Path(__file__).parents[2] / "docs" / "money.md").read_text("utf-8")
+    (X, y, _), values = counts(300), {"price": np.linspace(3, 9, 300)} if by_row else {}
+    boosting = HistGradientBoostingRegressor(max_iter=3)
+    model = wrap(CustomUtility(profit, per_row=[*values]), boosting, choices="integer")
+    names = {"model": model.fit(X, y, **values)}
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python3\n(.*?)```", page, re.DOTALL)[1], names)
+    assert_array_equal(names["loaded"].predict(X, **values), model.predict(X, **values))
+    for name in set(names["trusted"]) - {f"{__name__}.profit"}:
+        assert name.startswith("skutility.") or f"{name.split('.')[-1]}`" in page
