@@ -18,11 +18,13 @@ _MAX_STEPS = 3000
 def climb(
     stakes: Stakes, allowed: Allowed, low: Floats, high: Floats, anchor: Floats
 ) -> Floats:
-    """Return each row's best action from ``low`` to ``high``; ties go to its anchor.
+    """Return each row's best action within two ends, or at its anchor, where ties go.
 
     Payoffs often have a corner where ŷ equals an outcome. So this golden-section search
     runs over the outcomes and the two ends first, and only then between two of them.
     """
+    start = allowed.nearest(anchor)
+    low, high = np.minimum(low, start[:, None]), np.maximum(high, start[:, None])
     deviation = np.abs(stakes.outcomes - stakes.mean[:, None])
     unit = np.einsum("rm,rm->r", deviation, stakes.weights)
     hair = _PRECISION * np.where(unit > 0, unit, _PRECISION * (high - low)[:, 0])
@@ -39,7 +41,7 @@ def climb(
         )
         return np.array([value, *counts])
 
-    best = place(stops, allowed.nearest(anchor.clip(low[:, 0], high[:, 0])))
+    best = place(stops, start)
     top = stakes.expected(best[0, :, None])[:, 0]
     none, every = np.zeros(len(top)), np.full(len(top), stops.shape[1])
     # The ends themselves count as untried stops inside the bracket.
