@@ -18,6 +18,21 @@ from skutility._wrapping._routing import resolve_aliases
 from skutility._wrapping._training import inherit_tags
 
 
+class _DefaultRequests:
+    """Adds an object's further requests to those of its class.
+
+    In scikit-learn 1.6, a search asks this hook, and not ``get_metadata_routing``,
+    what ``score`` takes.
+    """
+
+    def __set_name__(self, home: type, name: str) -> None:
+        self.home, self.name = home, name
+
+    def __get__(self, wrapper: "Wrapper | None", owner: Any) -> Any:
+        inherited = getattr(super(self.home, owner), self.name)
+        return inherited if wrapper is None else lambda: wrapper._extend(inherited())
+
+
 class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     """An estimator around ``estimator``, whose fitted clone is ``estimator_``."""
 
@@ -30,6 +45,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     __metadata_request__fit = {"sample_weight": True, "groups": True, "exposure": True}  # noqa: RUF012
     __metadata_request__predict = {"exposure": True}  # noqa: RUF012
     __metadata_request__score = {"exposure": True}  # noqa: RUF012
+    _get_default_requests = _DefaultRequests()
 
     def _query(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
@@ -41,6 +57,12 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def _also_requested(self) -> list[str]:
         """Name further metadata that fit, predict and score take."""
         return []
+
+    def _extend(self, requests: MetadataRequest) -> MetadataRequest:
+        for name in self._also_requested():
+            for method in requests.fit, requests.predict, requests.score:
+                method.add_request(param=name, alias=True)
+        return requests
 
     @property
     def n_features_in_(self) -> int:
@@ -60,10 +82,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         MetadataRouter
             The routing information.
         """
-        own: MetadataRequest = copy.deepcopy(super().get_metadata_routing())
-        for name in self._also_requested():
-            for method in own.fit, own.predict, own.score:
-                method.add_request(param=name, alias=True)
+        own = self._extend(copy.deepcopy(super().get_metadata_routing()))
         mapping = MethodMapping().add(caller="fit", callee="fit")
         for caller in "predict", "score":
             mapping.add(caller=caller, callee="predict")

@@ -47,7 +47,7 @@ def earned():
 def test_a_column_needs_no_routing(utility, table, routing, earned):
     scoring = {"mean": make_utility_scorer(utility), "r2": "r2"}
     with config_context(enable_metadata_routing=routing):
-        assert cross_val_score(wrap(utility), table, Y, **SPLIT)[0] == earned
+        assert cross_val_score(wrap(utility), table, Y, params={}, **SPLIT)[0] == earned
         search = GridSearchCV(wrap(utility), {}, scoring=scoring, refit="mean", **SPLIT)
         assert search.fit(table, Y).best_score_ == earned
         by_keyword = search.best_estimator_.predict(table, price=PRICE)
