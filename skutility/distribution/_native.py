@@ -15,6 +15,7 @@ from skutility._input import (
     as_table,
     blocks,
     own_copy,
+    warn,
 )
 from skutility._wrapping import Query, Training, core_input, final_core, fitted_layers
 from skutility.distribution._distribution import Distribution, unchecked
@@ -97,6 +98,12 @@ class NativeSource(Source):
 
     @classmethod
     def fit(cls, training: Training, bounds: tuple[float, float]) -> Self:
+        if training.rows.exposure is not None:
+            warn(
+                "The model's own distribution is that of a rate, so its spread will "
+                "grow in proportion to exposure, which is too fast for counts and "
+                "sums. 'residuals' learns the spread that each exposure has."
+            )
         grid = Shape.of(training.counted, bounds).grid
         return cls(grid.inside(*bounds) if grid else bounds, grid)
 
