@@ -73,6 +73,11 @@ def test_objects_of_format_1_give_their_stored_results():
     stored = pickle.loads(gzip.decompress(path.read_bytes()))
     assert len(stored) == 26
     for thing, expected in stored:
+        if getattr(thing, "decision_", None) == "forest":
+            # A forest kept outcomes and not answers, so today's search decides.
+            now, before = (thing.utility_(Y, p).sum() for p in (results(thing), expected))
+            assert now >= before
+            continue
         if isinstance(thing, GaussianNoiseSampler):
             # That release let two new targets pass the highest one that it was given.
             target = expected[len(thing.sample_indices_) :]

@@ -46,7 +46,7 @@ class Ends:
     """The low and high ``limits`` of some ``columns``, and the forecasts ``seen``.
 
     A row past a limit is beyond if its forecast is new as well, or if the limit is
-    ``decisive``: the light models' last word there outweighs all their corrections.
+    ``decisive``: the light models' last word there weighs half their corrections.
     """
 
     columns: Indices
@@ -65,13 +65,18 @@ class Ends:
         decisive = np.zeros(limits.shape, dtype=bool)
         few = cases.take(np.arange(0, len(cases.y), 1 + len(cases.y) // _TRIED))
         center, _ = light.predict(few.features, few.forecast)
-        for side, at in np.argwhere(np.isfinite(limits) & bool(light)):
+        usual = np.abs(center - few.forecast).mean()
+        # Columns are tried in groups, so that a wide table takes few tries.
+        groups = [(side, np.flatnonzero(np.isfinite(limits[side]))) for side in (0, 1)]
+        while groups and light:
+            side, group = groups.pop()
             moved = few.features.copy()
-            moved[:, columns[at]] = limits[side, at]
-            change = light.predict(moved, few.forecast)[0] - center
-            decisive[side, at] = (
-                np.abs(change).mean() > np.abs(center - few.forecast).mean() / 2
-            )
+            moved[:, columns[group]] = limits[side, group]
+            change = np.abs(light.predict(moved, few.forecast)[0] - center).mean()
+            if change > usual / 2:
+                decisive[side, group] = len(group) == 1
+                if len(group) > 1:
+                    groups += [(side, half) for half in np.array_split(group, 2)]
         seen = cases.forecast.min(), cases.forecast.max()
         return cls(columns, limits, decisive, seen)
 

@@ -177,7 +177,7 @@ class ResidualSource(Source):
         shrink = _left_by_averaging(cases.take(few), center[few], locator.light, noise)
         near = ShapedFamily.fit(sample._replace(spread=places[:, 1]), shape, shrink)
         family: Family = near
-        if ends := reader and Ends.fit(cases, locator.light):
+        if ends := Ends.fit(cases, locator.light) if reader else None:
             plain = sample._replace(center=cases.forecast, spread=usual)
             family = NearOrFar(near, near.broad(plain, shape))
         chart = chart_of(places)
