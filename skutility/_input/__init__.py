@@ -14,6 +14,7 @@ from skutility._input._arrays import (
     check_weight_values,
 )
 from skutility._input._cases import BLOCK_SIZE, Cases, blocks
+from skutility._input._cells import as_text, is_missing, role_of_type
 from skutility._input._containers import categorical_mask, feature_table, target_table
 from skutility._input._estimators import forget_fit, unfreeze
 from skutility._input._limits import MAX_CELLS, MAX_CHOICES, MAX_SPLITS, check_limit
@@ -66,6 +67,7 @@ __all__ = [
     "as_row_values",
     "as_table",
     "as_target",
+    "as_text",
     "as_weights",
     "blocks",
     "call_user_function",
@@ -85,8 +87,10 @@ __all__ = [
     "feature_table",
     "find_column",
     "forget_fit",
+    "is_missing",
     "label_of",
     "own_copy",
+    "role_of_type",
     "row_labels",
     "take_columns",
     "take_rows",

@@ -1,8 +1,15 @@
 """Fit someone else's estimator: nesting, seeds, folds, weights and parameters."""
 
-from skutility._wrapping._folds import MAX_FOLDS, is_partition, make_splits
+from skutility._wrapping._folds import (
+    MAX_FOLDS,
+    check_groups,
+    find_originals,
+    is_partition,
+    make_splits,
+)
 from skutility._wrapping._nesting import (
     core_input,
+    draw_seed,
     final_core,
     fitted_layers,
     has_sampler,
@@ -20,10 +27,13 @@ __all__ = [
     "Query",
     "Training",
     "Wrapper",
+    "check_groups",
     "check_wrapper",
     "consumes",
     "core_input",
+    "draw_seed",
     "final_core",
+    "find_originals",
     "fitted_layers",
     "has_sampler",
     "is_partition",

@@ -25,7 +25,6 @@ from skutility.model_selection._study import compare_estimators
 from skutility.model_selection._study_report import EstimatorComparison
 from skutility.model_selection._wording import (
     aligned as aligned,
-    as_text as as_text,
     conditions as conditions,
 )
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 
-from skutility.model_selection._wording import as_text
+from skutility._input import as_text
 
 _SPECIAL = str.maketrans(
     {

@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from skutility._input import as_text
 from skutility.model_selection._page import Page, import_pandas
 from skutility.model_selection._ranges import BestRange
 from skutility.model_selection._wording import (
     aligned,
-    as_text,
     counted,
     listed,
     ranges_sentence,

@@ -18,6 +18,7 @@ from skutility._input import (
     Floats,
     Indices,
     as_target,
+    as_text,
     check_integer,
     check_lengths,
     take_rows,
@@ -41,7 +42,6 @@ from skutility.model_selection._study_report import (
     Failure,
     failure_lines,
 )
-from skutility.model_selection._wording import as_text
 from skutility.utility import Utility, UtilityLike, check_utility
 
 _MAX_SEED = np.iinfo(np.int32).max

@@ -11,6 +11,7 @@ import numpy as np
 
 from skutility._input import (
     Floats,
+    as_text,
     check_choice,
     check_flag,
     check_integer,
@@ -27,7 +28,7 @@ from skutility.model_selection._significance import (
     mean_ranks_of,
     wilcoxon_tests,
 )
-from skutility.model_selection._wording import aligned, as_text, counted, listed
+from skutility.model_selection._wording import aligned, counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd

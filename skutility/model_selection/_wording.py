@@ -4,12 +4,8 @@ import math
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby, pairwise
 
+from skutility._input import as_text
 from skutility.model_selection._ranges import BestRange
-
-
-def as_text(name: Hashable) -> str:
-    """Return a name on one line, with control characters spelled out."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(name))
 
 
 def listed(names: Iterable[Hashable], singular: str, plural: str) -> str:

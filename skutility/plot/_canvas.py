@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skutility._input import Floats, check_integer
-from skutility.model_selection import as_text
+from skutility._input import Floats, as_text, check_integer
 from skutility.plot._view import Limits, thin_curve, thin_points
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell

@@ -15,15 +15,18 @@ from skutility._wrapping import Training, Wrapper, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
 from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import mean_utility
-from skutility.regressor._settings import (
-    check_params,
-    choose_weighting,
-    fit_utility,
-    names_per_row,
-)
+from skutility.regressor._settings import check_params, choose_weighting
 from skutility.regressor._stored import upgraded
 from skutility.regressor._weighting import row_weights
-from skutility.utility import RowValues, UtilityLike, payoff_of, row_values, take_values
+from skutility.utility import (
+    RowValues,
+    UtilityLike,
+    fit_utility,
+    names_per_row,
+    payoff_of,
+    row_values,
+    take_values,
+)
 
 
 def _has_decision(regressor: "UtilityWeightedRegressor") -> bool:

@@ -1,38 +1,20 @@
 """Decide what each column holds, and read the cells of one bin."""
 
 import numbers
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from decimal import Decimal
-from enum import Enum
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skutility._input import DATE_TYPES, Indices, Mask, Role, Table
+from skutility._input import Indices, Mask, Role, Table, is_missing, role_of_type
 from skutility.sampling._features import MISSING, Categories, Numbers
 from skutility.sampling._indicators import Bits, linked_groups
 
 # So many rows are enough to tell most columns of labels from those of 0 and 1.
 _GLANCE = 32
-
-
-def _is_missing(item: Any) -> bool:
-    if isinstance(item, float | np.floating | Decimal):
-        return bool(item != item)
-    return item is None or type(item).__name__ in ("NAType", "NaTType")
-
-
-def _role_of_type(kind: type) -> Role:
-    if issubclass(kind, str | bytes | bool | np.bool_ | Enum):
-        return Role.CATEGORY
-    opaque = (
-        issubclass(kind, (*DATE_TYPES, Collection, complex)) or kind.__hash__ is None
-    )
-    if opaque or kind.__name__ == "Period":
-        return Role.CARRIED
-    return Role.NUMBER if issubclass(kind, numbers.Real | Decimal) else Role.CATEGORY
 
 
 def _to_decimal(number: float, places: int, low: Decimal, high: Decimal) -> Decimal:
@@ -49,7 +31,7 @@ def _decimal_maker(items: list[Decimal]) -> Callable[[float], Decimal]:
 
 def _zeros_and_ones(items: list[Any]) -> bool:
     try:
-        return all(map(_is_missing, set(items) - {0, 1}))
+        return all(map(is_missing, set(items) - {0, 1}))
     except TypeError:  # Not even labels, which reading the column reports.
         return False
 
@@ -98,9 +80,9 @@ class Column:
             self.ones = np.packbits(is_one)
 
     def _inspect(self, items: list[Any]) -> None:
-        items = [item for item in items if type(item) is str or not _is_missing(item)]
+        items = [item for item in items if type(item) is str or not is_missing(item)]
         kinds = set(map(type, items))
-        roles = set(map(_role_of_type, kinds))
+        roles = set(map(role_of_type, kinds))
         if roles != {Role.NUMBER}:
             self.role = Role.CARRIED if Role.CARRIED in roles else Role.CATEGORY
             return
@@ -129,13 +111,13 @@ class Column:
         if self.to_object is None:
             return self._table.numbers(self._position, rows)
         items = self._table.objects(self._position, rows)
-        present = [not _is_missing(item) for item in items]
+        present = [not is_missing(item) for item in items]
         values = [item for item, there in zip(items, present, strict=True) if there]
         return np.array(values, dtype=self._dtype), np.array(present)
 
     def _codes(self, items: list[Any]) -> Indices:
         try:
-            labels = [label for label in dict.fromkeys(items) if not _is_missing(label)]
+            labels = [label for label in dict.fromkeys(items) if not is_missing(label)]
         except TypeError as error:
             raise ValueError(
                 f"The column at position {self._position} of X cannot be categorical, "

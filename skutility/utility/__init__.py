@@ -10,6 +10,10 @@ from skutility.utility._base import (
     surface_of as surface_of,
 )
 from skutility.utility._custom import CustomUtility
+from skutility.utility._fitting import (
+    fit_utility as fit_utility,
+    names_per_row as names_per_row,
+)
 from skutility.utility._interpolated import InterpolatedUtility
 from skutility.utility._payoff import Payoff as Payoff, Surface as Surface
 from skutility.utility._ready_made import AlarmUtility, AsymmetricCost
