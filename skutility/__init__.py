@@ -49,6 +49,7 @@ from skutility.relevance import (
     KDERelevance,
     SigmoidRelevance,
 )
+from skutility.rules import UtilityRuleRegressor
 from skutility.utility import (
     AlarmUtility,
     AsymmetricCost,
@@ -81,6 +82,7 @@ __all__ = [
     "TargetStratifiedGroupKFold",
     "TargetStratifiedKFold",
     "Utility",
+    "UtilityRuleRegressor",
     "UtilityWeightedRegressor",
     "alarm_table",
     "allocate",

@@ -18,9 +18,10 @@ BUILDS_ON = {
     "metrics": ["utility"],
     "decision": ["utility"],
     "regressor": ["decision", "metrics"],
+    "rules": ["decision"],
     "model_selection": ["metrics"],
     "sampling": ["relevance"],
-    "plot": ["regressor", "model_selection", "sampling"],
+    "plot": ["regressor", "rules", "model_selection", "sampling"],
 }
 
 

@@ -17,7 +17,13 @@ from skutility._input._cases import BLOCK_SIZE, Cases, blocks
 from skutility._input._cells import as_text, is_missing, role_of_type
 from skutility._input._containers import categorical_mask, feature_table, target_table
 from skutility._input._estimators import forget_fit, unfreeze
-from skutility._input._limits import MAX_CELLS, MAX_CHOICES, MAX_SPLITS, check_limit
+from skutility._input._limits import (
+    MAX_CELLS,
+    MAX_CHOICES,
+    MAX_RULES,
+    MAX_SPLITS,
+    check_limit,
+)
 from skutility._input._parameters import (
     Bounds,
     check_bounds,
@@ -51,6 +57,7 @@ __all__ = [
     "DATE_TYPES",
     "MAX_CELLS",
     "MAX_CHOICES",
+    "MAX_RULES",
     "MAX_SPLITS",
     "Bounds",
     "Cases",

@@ -6,6 +6,8 @@ MAX_CELLS = 10**9
 MAX_SPLITS = 20_000
 # Values in a list of allowed actions.
 MAX_CHOICES = 10**7
+# Rules of a model that is meant to be read.
+MAX_RULES = 256
 
 
 def check_limit(size: float, name: str, limit: int, advice: str = "") -> None:

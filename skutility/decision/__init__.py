@@ -6,7 +6,11 @@ from skutility.decision._best import best_prediction, expected_utility
 from skutility.decision._cache import Table as Table
 from skutility.decision._policy import Policy as Policy
 from skutility.decision._probes import check_on_target as check_on_target
-from skutility.decision._search import Choice as Choice, Search as Search
+from skutility.decision._search import (
+    Choice as Choice,
+    Effort as Effort,
+    Search as Search,
+)
 
 # Only these are public; the other names are for the other rooms.
 __all__ = ["allocate", "best_prediction", "expected_utility"]

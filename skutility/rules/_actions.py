@@ -1,0 +1,143 @@
+"""The predictions among which a tree chooses, and each rule's final one."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skutility._input import MAX_CELLS, Floats, blocks, check_limit
+from skutility.decision import Allowed, Effort, Search
+from skutility.distribution import Distribution
+from skutility.rules._digits import roundings
+from skutility.utility import Payoff, RowValues, take_values
+
+# Candidates lie at quantiles of y, evenly over its range, and where most is at stake.
+_SPREAD, _AT_STAKE = Effort(ranked=17, even=4, zooms=()), 28
+# A tree is grown for at most this many of them; its rules are then refined.
+_MAX_ACTIONS = 64
+# The rounds of that refinement, and the values of each kind that a round tries.
+_ZOOMS, _TRIED = 4, 7
+# A prediction is rounded if that costs under this share of the utility's own mean
+# deviation, and moves it by under this share of the outcomes'.
+_ROUNDING_LOSS, _ROUNDING_MOVE = 5e-4, 0.1
+_TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Weighted rows, each with its y and its own values, under one payoff."""
+
+    payoff: Payoff
+    y: Floats
+    weights: Floats
+    values: RowValues
+
+    def reweighted(self, weights: Floats) -> Self:
+        rows = np.flatnonzero(weights)
+        shares = weights[rows] / weights.sum()
+        values = take_values(self.values, rows)
+        return type(self)(self.payoff, self.y[rows], shares, values)
+
+    def _block(self, rows: slice, actions: Floats) -> Floats:
+        values = take_values(self.values, (rows, None))
+        with np.errstate(all="ignore"):
+            return self.payoff.trial(self.y[rows, None], actions[None, :], **values)
+
+    def table(self, actions: Floats) -> Floats:
+        """Return each row's utility of each action, which may not be finite."""
+        result = np.empty((len(self.y), len(actions)))
+        for rows in blocks(len(result), width=len(actions)):
+            result[rows] = self._block(rows, actions)
+        return result
+
+    def worth(self, actions: Floats) -> Floats:
+        """Return each action's total utility; −inf if it has none in some row."""
+        with np.errstate(all="ignore"):
+            total = np.zeros(len(actions))
+            for rows in blocks(len(self.y), width=len(actions)):
+                total += self.weights[rows] @ self._block(rows, actions)
+        return np.where(np.isfinite(total), total, -np.inf)
+
+    def each(self, action: float) -> Floats:
+        """Return each row's utility of one action; a payoff that has none says why."""
+        return self.payoff(self.y, np.full(len(self.y), action), **self.values)
+
+    def quantiles(self, count: int) -> Floats:
+        levels = (np.arange(count) + 0.5) / count
+        return Distribution([self.y], self.weights).quantile(levels)[0]
+
+
+def _spaced(values: Floats, count: int) -> Floats:
+    places = np.linspace(0, len(values) - 1, min(count, len(values)))
+    return values[places.round().astype(np.intp)]
+
+
+@dataclass(frozen=True)
+class Actions:
+    """All ``candidates``, in order, and the ``few`` for which a tree is grown."""
+
+    allowed: Allowed
+    candidates: Floats
+    few: Floats
+
+    @classmethod
+    def plan(cls, outcomes: Outcomes, allowed: Allowed) -> Self:
+        payoff, y, values = outcomes.payoff, outcomes.y, outcomes.values
+        check_limit(len(y), "The number of rows", MAX_CELLS // _MAX_ACTIONS)
+        search = Search.for_target(payoff, allowed, y, values)
+        allowed, first = search.allowed, take_values(values, slice(1))
+        stakes = search.cut(Distribution([y], outcomes.weights), payoff, first)
+        knots = [_spaced(np.unique(k), _TRIED) for k in payoff.own_knots(**values)]
+        sides = allowed.around(np.concatenate([np.empty(0), *knots]))
+        found = np.unique(np.r_[search.candidates(stakes, _SPREAD)[0], *sides])
+        worth = outcomes.worth(found)
+        usual = found[worth.argmax()]
+        exact = allowed.nearest(y)
+        with np.errstate(all="ignore"):
+            regret = payoff.trial(y, exact, **values) - outcomes.each(usual)
+        if np.isinf(worth.max()):
+            raise ValueError("The total utility overflows for every prediction.")
+        regret = np.where(np.isfinite(regret), regret, 0).clip(0) * outcomes.weights
+        found = found[np.isfinite(worth)]
+        few = np.r_[usual, _spaced(found, _MAX_ACTIONS - 1)]
+        if regret.any() and allowed.few is None:
+            more = allowed.nearest(outcomes.reweighted(regret).quantiles(_AT_STAKE))
+            more = more[np.isfinite(outcomes.worth(more))]
+            few = np.r_[usual, more, _spaced(found, _MAX_ACTIONS - _AT_STAKE - 1)]
+        return cls(allowed, np.union1d(found, few), np.unique(few))
+
+    def best(self, outcomes: Outcomes) -> float:
+        """Return a short number that earns about the most; ties go towards the mean."""
+        y, allowed = outcomes.y, self.allowed
+        mean = float(np.clip(outcomes.weights @ y, y.min(), y.max()))
+        own = allowed.nearest(np.r_[mean, outcomes.quantiles(_TRIED)])
+        tried = np.union1d(self.candidates, own)
+        worth = outcomes.worth(tried)
+        for _ in range(_ZOOMS if allowed.few is None else 0):
+            at = _leader(tried, worth, mean)
+            low, high = tried[max(at - 1, 0)], tried[min(at + 1, len(tried) - 1)]
+            # Payoffs often have a corner where the prediction equals an outcome.
+            corners = _spaced(np.unique(y[(low < y) & (y < high)]), _TRIED)
+            closer = np.r_[np.linspace(low, high, _TRIED + 1), corners]
+            new = np.setdiff1d(allowed.nearest(closer), tried)
+            if len(new):
+                order = np.argsort(tried := np.r_[tried, new])
+                tried, worth = tried[order], np.r_[worth, outcomes.worth(new)][order]
+        best = float(tried[_leader(tried, worth, mean)])
+        return best if allowed.discrete else self._rounded(best, outcomes, mean)
+
+    def _rounded(self, best: float, outcomes: Outcomes, mean: float) -> float:
+        each, weights = outcomes.each(best), outcomes.weights
+        top = weights @ each
+        least = top - _ROUNDING_LOSS * (weights @ np.abs(each - top)) - _TIE * abs(top)
+        reach = _ROUNDING_MOVE * (weights @ np.abs(outcomes.y - mean))
+        low = max(best - reach, self.candidates[0])
+        high = min(best + reach, self.candidates[-1])
+        near = (number for number in roundings(best) if low <= number <= high)
+        return next((n for n in near if outcomes.worth(np.array([n])) >= least), best)
+
+
+def _leader(tried: Floats, worth: Floats, anchor: float) -> int:
+    """Return the position of the best action that is nearest to the anchor."""
+    tied = worth >= worth.max() - _TIE * abs(worth.max())
+    return int(np.where(tied, np.abs(tried - anchor), np.inf).argmin())

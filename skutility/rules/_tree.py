@@ -1,0 +1,225 @@
+"""A small tree whose leaves earn the most, given what each action earns in each row.
+
+Features come as bins, numbered from 0; ``MISSING`` is the bin of a missing number.
+"""
+
+import heapq
+import itertools
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from skutility._input import Floats, Indices, Mask
+
+Bins: TypeAlias = NDArray[np.uint8]
+Path: TypeAlias = tuple[int, ...]
+
+N_BINS = 64
+MISSING = N_BINS - 1
+# A split that earns nothing yet may prepare one that does. So the tree is grown to this
+# many times its size, and rewarded for parting rows that want different actions.
+_OVERGROWTH, _CURIOSITY = 3, 0.3
+# Gains under this share of all that is at stake are rounding errors.
+_ROUNDING = 1e-10
+
+
+@dataclass(frozen=True)
+class Node:
+    """A leaf, or a split: the bins of ``feature`` that are ``to_left`` go left."""
+
+    feature: int = -1
+    to_left: Mask | None = None
+    children: tuple["Node", ...] = ()
+
+    def parts(self, bins: Bins, rows: Indices) -> list[tuple["Node", Indices]]:
+        """Return each child with the rows that reach it."""
+        if self.to_left is None:
+            return []
+        left = self.to_left[bins[rows, self.feature]]
+        return [*zip(self.children, (rows[left], rows[~left]), strict=True)]
+
+    def leaves(self, bins: Bins, rows: Indices) -> list[Indices]:
+        """Return the rows in each leaf, from left to right."""
+        below = (node.leaves(bins, part) for node, part in self.parts(bins, rows))
+        return [*itertools.chain(*below)] or [rows]
+
+
+class Lesson(NamedTuple):
+    """The rows that a tree learns from; only those that are ``real`` were observed.
+
+    ``earned`` is each row's weight times its utility, with one column for each action.
+    Splits may use the ``features``.
+    """
+
+    bins: Bins
+    unordered: Mask
+    features: Indices
+    earned: Floats
+    weights: Floats
+    real: Mask
+
+
+class Limits(NamedTuple):
+    leaves: int
+    depth: int
+    leaf_rows: int
+
+
+class Grower:
+    """Grows too large a tree, keeps its best part, and moves the splits of that."""
+
+    def __init__(self, lesson: Lesson, limits: Limits) -> None:
+        self.lesson, self.limits = lesson, limits
+        self.bins, self.earned = lesson.bins, lesson.earned
+        self.rows = np.arange(len(self.bins))
+        self._rounding = _ROUNDING * float(np.ptp(self.earned, axis=1).sum())
+        offsets = N_BINS * np.arange(len(lesson.features), dtype=np.int32)
+        self._cells = self.bins[:, lesson.features] + offsets
+        self._sizes = np.c_[lesson.weights, lesson.real]
+
+    def trees(self) -> list[Node]:
+        """Return the best tree that was found with at most 1, 2, ... leaves."""
+        tree = self._prunings(self._grow(_OVERGROWTH * self.limits.leaves), self.rows)
+        tree = self._prunings(self._polish(tree[-1][1], self.rows), self.rows)
+        found = [node for _, node in tree]
+        return found + found[-1:] * (self.limits.leaves - len(found))
+
+    def finish(self, tree: Node) -> Node:
+        """Move the splits of a pruned tree, which were placed for a larger one."""
+        return self._prunings(self._polish(tree, self.rows), self.rows)[-1][1]
+
+    def actions(self, tree: Node, rows: Indices) -> list[int]:
+        """Return the best action in each leaf."""
+        leaves = tree.leaves(self.bins, rows)
+        return [int(self.earned[leaf].sum(axis=0).argmax()) for leaf in leaves]
+
+    def _sums(self, rows: Indices, earned: Floats) -> Floats:
+        """Return, for each feature and bin, what it earns, its weight and real rows."""
+        cells = self._cells[rows]
+        starts = np.arange(len(rows) + 1, dtype=np.int32) * cells.shape[1]
+        shape = len(rows), cells.shape[1] * N_BINS
+        member = csr_matrix((np.ones(cells.size), cells.ravel(), starts), shape)
+        sums = member.T @ np.c_[earned, self._sizes[rows]]
+        return sums.reshape(cells.shape[1], N_BINS, -1)
+
+    def _best_split(
+        self, rows: Indices, earned: Floats, moving: bool = False
+    ) -> tuple[float, Node]:
+        """Find the split of most gain.
+
+        Each side takes its best action; or, if a split is ``moving``, the left side
+        earns the first column and the right side the second.
+        """
+        sums = self._sums(rows, earned)
+        total, unordered = sums[0].sum(axis=0), self.lesson.unordered
+        unordered = unordered[self.lesson.features]
+        order = np.tile(np.arange(MISSING), (len(sums), 1))
+        # Categories line up by the action that they prefer; the actions are in order.
+        own = sums[unordered, :MISSING]
+        liking = (
+            own[:, :, 1] - own[:, :, 0] if moving else own[:, :, :-2].argmax(axis=2)
+        )
+        order[unordered] = np.argsort(liking, axis=1, kind="stable")
+        sums[unordered, :MISSING] = np.take_along_axis(
+            own, order[unordered, :, None], 1
+        )
+        feature, cut = np.nonzero(sums[:, :MISSING, -2])
+        # Each cut is tried with the gaps on the right and, if there are any, the left.
+        gaps = np.flatnonzero(sums[feature, MISSING, -2])
+        left = sums.cumsum(axis=1)[feature, cut]
+        left = np.r_[left, left[gaps] + sums[feature[gaps], MISSING]]
+        smaller = np.minimum(left[:, -1], total[-1] - left[:, -1])
+        usable = np.flatnonzero(smaller >= self.limits.leaf_rows)
+        if not len(usable):
+            return -np.inf, Node()
+        gain = _gains(left[usable], total, moving)
+        best = usable[gain.argmax()]
+        at = best if best < len(cut) else gaps[best - len(cut)]
+        chosen, seen = feature[at], np.zeros(N_BINS, dtype=bool)
+        to_left = np.zeros(N_BINS, dtype=bool)
+        to_left[order[chosen, : cut[at] + 1]] = True
+        to_left[MISSING] = best >= len(cut)
+        # What was not seen here, be it a category or a gap, follows the majority.
+        seen[np.r_[order[chosen], MISSING]] = sums[chosen, :, -2] > 0
+        seen[:MISSING] |= not unordered[chosen]
+        to_left[~seen] = left[best, -2] > total[-2] / 2
+        split = Node(int(self.lesson.features[chosen]), to_left, (Node(), Node()))
+        return float(gain.max()), split
+
+    def _grow(self, n_leaves: int) -> Node:
+        """Split the most promising leaf again and again."""
+        splits: dict[Path, Node] = {}
+        queue: list[tuple[float, Path, Node, Indices]] = []
+
+        def consider(path: Path, rows: Indices) -> None:
+            large = self.lesson.real[rows].sum() >= 2 * self.limits.leaf_rows
+            if large and len(path) < self.limits.depth:
+                gain, split = self._best_split(rows, self.earned[rows])
+                if gain > self._rounding:
+                    heapq.heappush(queue, (-gain, path, split, rows))
+
+        def built(path: Path) -> Node:
+            if path not in splits:
+                return Node()
+            return replace(
+                splits[path], children=(built((*path, 0)), built((*path, 1)))
+            )
+
+        consider((), self.rows)
+        while queue and len(splits) + 1 < n_leaves:
+            _, path, split, rows = heapq.heappop(queue)
+            splits[path] = split
+            for side, (_, part) in enumerate(split.parts(self.bins, rows)):
+                consider((*path, side), part)
+        return built(())
+
+    def _prunings(self, node: Node, rows: Indices) -> list[tuple[float, Node]]:
+        """Return the best subtree with at most 1, 2, ... leaves, and what it earns."""
+        best = [(float(self.earned[rows].sum(axis=0).max()), Node())]
+        parts = node.parts(self.bins, rows)
+        sides = [self._prunings(*part) for part in parts]
+        # Moving a split may have emptied a side of one below it, which then goes.
+        for side, (_, part) in enumerate(parts):
+            if self.lesson.real[part].sum() < self.limits.leaf_rows:
+                return self._prunings(node.children[1 - side], rows)
+        if sides:
+            best *= min(self.limits.leaves, len(sides[0]) + len(sides[1]))
+            pairs = itertools.product(*map(enumerate, sides))
+            for (i, (a, left)), (j, (b, right)) in pairs:
+                if i + j + 1 < len(best) and a + b > best[i + j + 1][0]:
+                    best[i + j + 1] = a + b, replace(node, children=(left, right))
+        for size in range(1, len(best)):
+            if best[size][0] <= best[size - 1][0] + self._rounding:
+                best[size] = best[size - 1]
+        return best
+
+    def _polish(self, node: Node, rows: Indices) -> Node:
+        """Move each split to where it earns most, given all that lies below it."""
+        if not len(rows) or not (parts := node.parts(self.bins, rows)):
+            return node
+        earned = np.empty((len(self.bins), 2))
+        for side, (child, part) in enumerate(parts):
+            leaves = child.leaves(self.bins, rows)
+            for leaf, action in zip(leaves, self.actions(child, part), strict=True):
+                earned[leaf, side] = self.earned[leaf, action]
+        now = sum(earned[part, side].sum() for side, (_, part) in enumerate(parts))
+        children = node.children
+        for sides in slice(None), slice(None, None, -1):
+            gain, split = self._best_split(rows, earned[rows, sides], moving=True)
+            if gain > now + self._rounding:
+                now, node = gain, replace(split, children=children[sides])
+        below = (self._polish(*part) for part in node.parts(self.bins, rows))
+        return replace(node, children=tuple(below))
+
+
+def _gains(left: Floats, total: Floats, moving: bool) -> Floats:
+    """Rate splits by the sums on their left: what is earned, weight and real rows."""
+    earned, all_earned = left[:, :-2], total[:-2]
+    if moving:
+        return earned[:, 0] + all_earned[1] - earned[:, 1]
+    gain = earned.max(axis=1) + (all_earned - earned).max(axis=1) - all_earned.max()
+    apart = earned - left[:, -2:-1] * (all_earned / total[-2])
+    return gain + _CURIOSITY * apart.std(axis=1)
