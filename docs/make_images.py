@@ -110,6 +110,7 @@ def main():
     run_example("find_rare_middle")
     run_example("choose_cost_ratio")
     run_example("run_a_study")
+    run_example("flood_rules")
     floods = run_example("compare_models")
     X_train, y_train, X_test, y_test, utility = (
         floods[name] for name in ("X_train", "y_train", "X_test", "y_test", "utility")

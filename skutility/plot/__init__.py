@@ -6,6 +6,7 @@ from skutility.plot._decision import DecisionDisplay
 from skutility.plot._mean_ranks import RankDisplay
 from skutility.plot._ranking import UtilityCurveDisplay
 from skutility.plot._relevance import RelevanceDisplay
+from skutility.plot._rules import RuleDisplay
 from skutility.plot._ser import SERCurveDisplay
 from skutility.plot._surface import UtilitySurfaceDisplay
 
@@ -15,6 +16,7 @@ __all__ = [
     "DecisionDisplay",
     "RankDisplay",
     "RelevanceDisplay",
+    "RuleDisplay",
     "SERCurveDisplay",
     "UtilityCurveDisplay",
     "UtilitySurfaceDisplay",

@@ -25,6 +25,9 @@ from skutility.rules._tree import MISSING, N_BINS
 
 # A category with fewer rows says nothing that would hold up; such are taken together.
 _MIN_CATEGORY_ROWS = 2
+# Edges lie between these quantiles, which are closer in the tails: rare outcomes often
+# come with rare features.
+_LEVELS = (1 - np.cos(np.linspace(0, np.pi, MISSING))) / 2
 
 
 def dense_table(X: Any) -> Table:
@@ -120,7 +123,7 @@ class Numbers:
         if len(distinct) <= MISSING:
             marks = distinct
         else:
-            places = np.linspace(0, len(known) - 1, MISSING).round().astype(np.intp)
+            places = ((len(known) - 1) * _LEVELS).round().astype(np.intp)
             marks = np.unique(known[places])
         edges = [
             shortest(low, high, float(low) / 2 + float(high) / 2)

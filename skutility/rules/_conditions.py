@@ -74,7 +74,7 @@ def _sets(
         false = not unnamed and column.named[codes[0]] is False
         return unnamed, len(codes), false, len(rows)
 
-    on_left = burden(left) <= burden(right)
+    on_left = bool(burden(left) <= burden(right))
     labels = [
         column.named[c] for c in np.unique(column.codes[left if on_left else right])
     ]

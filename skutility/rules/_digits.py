@@ -35,7 +35,8 @@ def shortest(low: np.floating, high: np.floating, near: float) -> float:
     if high <= -most:
         return -math.inf
     first, last = max(low, -most), np.nextafter(min(high, most), -most)
-    size = float(max(abs(first), abs(last)))
+    size = float(max((abs(end) for end in (low, high) if np.isfinite(end)), default=0))
+    near = near if abs(near) < most else 0.0
     candidates = roundings(min(max(near, float(first)), float(last)), size)
     with np.errstate(over="ignore"):
         return next((n for n in candidates if first <= kind(n) < high), float(low))

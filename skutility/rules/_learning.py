@@ -1,7 +1,8 @@
 """Learn the rules: choose their number on held-out rows, grow a tree, and read it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,12 +11,23 @@ from skutility.decision import Allowed
 from skutility.rules._actions import Actions, Outcomes
 from skutility.rules._columns import Categories, Column
 from skutility.rules._conditions import leaf_conditions
+from skutility.rules._cuts import Sharpener
 from skutility.rules._rules import Rule, Rules
-from skutility.rules._teacher import Teacher
+from skutility.rules._teacher import Teacher, share_explained
 from skutility.rules._tree import Bins, Grower, Limits, Node
 
-_EVIDENCE, _PRICE = 1.5, 0.005
-Splits = Iterable[tuple[Indices, Indices]]
+Splits: TypeAlias = Iterable[tuple[Indices, Indices]]
+
+# There is more than one rule only if, on held-out rows, rules gain this many standard
+# errors or the forest explains this share of the variance of utility.
+_EVIDENCE, _EXPLAINED = 1.0, 0.01
+# A few held-out rows decide between similar sizes by chance. So the gain that the forest
+# expects of a size counts too, this many times as much as the gain that was observed.
+_EXPECTED_WEIGHT = 3
+# A rule is worth reading if it adds this share of what all rules gain.
+_PRICE = 0.003
+# Where outcomes are all luck, a cut leaves its round number for this many standard errors.
+_CUT_EVIDENCE = 2.5
 
 
 @dataclass(frozen=True)
@@ -29,39 +41,36 @@ class _Problem:
     limits: Limits
     seed: int
 
-    def taught(self, rows: Indices | slice) -> tuple[Teacher, Grower]:
-        teacher, lesson = Teacher.teach(
-            self.bins[rows],
-            self.unordered,
-            self.own[rows],
-            self.weights[rows],
-            self.seed,
-        )
-        return teacher, Grower(lesson, self.limits)
+    def teacher(self, rows: Indices | slice) -> Teacher:
+        bins, own, weights = self.bins[rows], self.own[rows], self.weights[rows]
+        return Teacher.fit(bins, self.unordered, own, weights, self.seed)
 
-    def held_out(self, splits: Splits) -> tuple[Floats, Floats]:
-        """Return each held-out row's utility under 1, 2, ... rules, and its weight."""
-        total = np.zeros((len(self.own), self.limits.leaves))
-        times = np.zeros(len(self.own))
+    def size(self, splits: Splits) -> int:
+        """Return the number of rules that hold up on held-out rows."""
+        sizes, n_rows = np.arange(self.limits.leaves), len(self.own)
+        observed, times = np.zeros((n_rows, len(sizes))), np.zeros(n_rows)
+        expected, errors = [], np.zeros(2)
         for train, test in splits:
-            _, grower = self.taught(train)
-            for size, tree in enumerate(grower.trees()):
-                leaves = tree.leaves(self.bins, test)
-                actions = grower.actions(tree, grower.rows)
+            teacher = self.teacher(train)
+            grower = Grower(teacher.lesson, self.limits)
+            totals, trees = zip(*grower.trees(), strict=True)
+            for size, tree in enumerate(trees):
+                leaves, actions = tree.leaves(self.bins, test), grower.actions(tree)
                 for leaf, action in zip(leaves, actions, strict=True):
-                    total[leaf, size] += self.own[leaf, action]
+                    observed[leaf, size] += self.own[leaf, action]
             times[test] += 1
+            expected.append(np.subtract(totals, totals[0]) / teacher.weights.sum())
+            missed = teacher.forest.errors(self.bins[test], self.own[test])
+            errors += self.weights[test] @ missed
         rows = np.flatnonzero(times)
-        return total[rows] / times[rows, None], self.weights[rows]
-
-
-def _size(utility: Floats, weights: Floats) -> int:
-    """Return the number of rules that hold up, given ``held_out``'s result."""
-    shares, gains = weights / weights.sum(), utility - utility[:, :1]
-    gain = shares @ gains
-    best = int((gain - _PRICE * gain.max() * np.arange(len(gain))).argmax())
-    error = np.linalg.norm(shares * (gains[:, best] - gain[best]))
-    return 1 + best if gain[best] > _EVIDENCE * error else 1
+        gains = (observed[rows] - observed[rows, :1]) / times[rows, None]
+        shares = self.weights[rows] / self.weights[rows].sum()
+        gain = shares @ gains
+        error = np.linalg.norm(shares * (gains[:, gain.argmax()] - gain.max()))
+        if gain.max() <= _EVIDENCE * error and share_explained(errors) <= _EXPLAINED:
+            return 1
+        gain += _EXPECTED_WEIGHT * np.mean(expected, axis=0)
+        return 1 + int((gain - _PRICE * gain.max() * sizes).argmax())
 
 
 def learn_rules(
@@ -81,35 +90,37 @@ def learn_rules(
     problem = _Problem(bins, unordered, own, outcomes.weights, limits, seed)
     size = limits.leaves if len(rows) >= 2 * limits.leaf_rows else 1
     if splits is not None and size > 1:
-        size = _size(*problem.held_out(splits))
-    tree, predictions = Node(), [actions.best(outcomes)]
+        size = problem.size(splits)
+    tree, predictions = Node(), []
     if size > 1:
-        teacher, grower = problem.taught(slice(None))
-        grown = grower.finish(grower.trees()[size - 1])
-        found = [
+        teacher = problem.teacher(slice(None))
+        lesson = teacher.lesson
+        tree = Grower(lesson, limits._replace(leaves=size)).best_tree(seed)
+        own *= outcomes.weights[:, None]
+        evidence = _CUT_EVIDENCE * (1 - teacher.trust)
+        Sharpener(columns, bins, own, evidence, limits.leaf_rows).sharpen(tree, rows)
+        with_blends = np.r_[bins, lesson.bins[len(bins) :]]
+        found = (
             actions.best(outcomes.reweighted(teacher.sources(leaf)))
-            for leaf in grown.leaves(grower.bins, grower.rows)
-        ]
-        if len(set(found)) > 1:
-            tree, predictions = _without_twins(grown, found)
-    rules = []
-    conditions = leaf_conditions(tree, columns, bins, rows)
+            for leaf in tree.leaves(with_blends, np.arange(len(with_blends)))
+        )
+        tree, predictions = _without_twins(tree, found)
+    if not tree.children:
+        predictions = [actions.best(outcomes)]
+    conditions, rules = leaf_conditions(tree, columns, bins, rows), []
     leaves = tree.leaves(bins, rows)
     for when, leaf, value in zip(conditions, leaves, predictions, strict=True):
         part = outcomes.reweighted(np.bincount(leaf, outcomes.weights[leaf], len(rows)))
-        rules.append(
-            Rule(when, value, len(leaf), float(part.weights @ part.each(value)))
-        )
+        worth = float(part.weights @ part.each(value))
+        rules.append(Rule(when, value, len(leaf), worth))
     return Rules(rules)
 
 
-def _without_twins(node: Node, predictions: list[float]) -> tuple[Node, list[float]]:
-    """Join neighbouring leaves that came to one prediction; this uses up the list."""
+def _without_twins(node: Node, values: Iterator[float]) -> tuple[Node, list[float]]:
+    """Give each leaf the next value, and join neighbours that got the same."""
     if not node.children:
-        return node, [predictions.pop(0)]
-    (left, first), (right, last) = (
-        _without_twins(c, predictions) for c in node.children
-    )
+        return node, [next(values)]
+    (left, first), (right, last) = (_without_twins(c, values) for c in node.children)
     if len({*first, *last}) == 1:
         return Node(), first[:1]
     return replace(node, children=(left, right)), first + last

@@ -114,15 +114,19 @@ class Rules(tuple[Rule, ...]):
 
     def __repr__(self) -> str:
         width, lines = len(str(len(self) - 1)), []
-        for index, (rule, worth) in enumerate(zip(self, _worths(self), strict=True)):
+        for index, (rule, worth) in enumerate(
+            zip(self, utility_texts(self), strict=True)
+        ):
             rows = f"{rule.n_rows:,} row{'s' * (rule.n_rows != 1)}"
             lines.append(f"{index:{width}}: {rule}  [{rows}, mean utility {worth}]")
-        return "\n".join([*lines, *_notes(self)])
+        return "\n".join([*lines, missing_note(self)]).rstrip("\n")
 
     def _repr_html_(self) -> str:
         names = ("Rule", "If", "Predict", "Rows", "Mean utility")
         table = [[("th", name) for name in names]]
-        for index, (rule, worth) in enumerate(zip(self, _worths(self), strict=True)):
+        for index, (rule, worth) in enumerate(
+            zip(self, utility_texts(self), strict=True)
+        ):
             when = "<br>and ".join(escape(str(c)) for c in rule.conditions) or "always"
             cells = when, written(rule.prediction), f"{rule.n_rows:,}", worth
             table.append([("th", str(index)), *(("td", cell) for cell in cells)])
@@ -131,8 +135,7 @@ class Rules(tuple[Rule, ...]):
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
-            + "".join(f"<p>{escape(note)}</p>" for note in _notes(self))
-            + "</div>"
+            f"<p>{escape(missing_note(self))}</p></div>"
         )
 
 
@@ -145,7 +148,7 @@ def _html_row(cells: list[tuple[str, str]]) -> str:
     return f"<tr>{''.join(parts)}</tr>"
 
 
-def _worths(rules: Sequence[Rule]) -> list[str]:
+def utility_texts(rules: Sequence[Rule]) -> list[str]:
     """Format the mean utilities alike, with three digits of the largest."""
     values = [rule.mean_utility for rule in rules]
     largest = max(map(abs, values), default=0.0) or 1.0
@@ -155,7 +158,7 @@ def _worths(rules: Sequence[Rule]) -> list[str]:
     return [f"{value:z,.{decimals}f}" for value in values]
 
 
-def _notes(rules: Sequence[Rule]) -> list[str]:
+def missing_note(rules: Sequence[Rule]) -> str:
     """Say what a gap counts as, in the columns whose conditions do not."""
     stand_ins = {
         c.position: f"{as_text(c.feature)} as {written(c.stand_in)}"
@@ -164,7 +167,7 @@ def _notes(rules: Sequence[Rule]) -> list[str]:
         if isinstance(c, InRange) and c.stand_in is not None
     }
     listed = ", ".join(stand_ins[position] for position in sorted(stand_ins))
-    return [f"Where missing, take {listed}."] if listed else []
+    return f"Where missing, take {listed}." if listed else ""
 
 
 def apply_rules(rules: Sequence[Rule], table: Table, rows: Indices) -> Indices:

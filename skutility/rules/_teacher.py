@@ -5,7 +5,7 @@ first averages that utility over similar rows.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,66 +17,170 @@ from sklearn.tree import DecisionTreeRegressor
 from skutility._input import Floats, Indices, Mask
 from skutility.rules._tree import N_BINS, Bins, Lesson
 
-# The forest. On the public data sets, half or twice these values earn about the same.
+Leaves: TypeAlias = NDArray[np.int32]
+
+# The forest. On the public data sets, more trees or other sizes earn about the same.
 _TREES, _LEAF_ROWS, _FEATURE_SHARE = 60, 6, 0.4
 # For speed: the rows that a tree draws, and the actions whose utility it is split for.
 _MAX_DRAWS, _TARGETS = 5000, 12
 # Few rows leave most of the space between them empty, so that a split is placed by
-# chance. They are filled up to this many with blends of a row and one of its neighbours.
+# chance. They are filled up to this many with blends of a row and a neighbour.
 _ENOUGH_ROWS, _MAX_BLENDS_PER_ROW, _NEIGHBOURS = 2500, 15, 10
-# A tree's cost grows with its features; of more, it gets those that the forest used most.
+# The rules' cost grows with the features; of more, they get those the forest used most.
 _MAX_FEATURES = 100
-_OWN = "r2"
+# Averaging blurs real edges too. So a row's own outcome keeps the share R² to this power
+# of its weight: most of it where there is little luck, and next to none elsewhere.
+_TRUST_POWER = 3
+# In a rule's prediction, the forest's average counts as this many of its own rows.
+_PRIOR_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Trees of the rows' utility, each with its order of the categories.
+
+    The ``targets`` are those of some actions, less their mean. ``explained`` is their
+    R² out of bag.
+    """
+
+    trees: list[tuple[DecisionTreeRegressor, Indices]]
+    unordered: Mask
+    center: Floats
+    explained: float
+
+    @classmethod
+    def fit(
+        cls,
+        bins: Bins,
+        unordered: Mask,
+        own: Floats,
+        weights: Floats,
+        rng: np.random.Generator,
+    ) -> Self:
+        n_rows, n_features = bins.shape
+        center = np.average(_some(own), axis=0, weights=weights)
+        targets, trees = _some(own) - center, []
+        unseen, times = np.zeros(targets.shape), np.zeros(n_rows)
+        tried = int(np.ceil(_FEATURE_SHARE * min(n_features, _MAX_FEATURES)))
+        # The trees of a handful of rows are all alike.
+        for _ in range(min(_TREES, 1 + n_rows // 3)):
+            # Each tree meets the categories in another order, to group any of them.
+            order = rng.permutation(N_BINS)
+            draws = rng.integers(n_rows, size=min(n_rows, _MAX_DRAWS))
+            drawn, counts = np.unique(draws, return_counts=True)
+            tree = DecisionTreeRegressor(
+                min_samples_leaf=_LEAF_ROWS,
+                max_features=tried,
+                random_state=rng.integers(2**31),
+            )
+            table = _for_tree(bins[drawn], unordered, order)
+            with config_context(skip_parameter_validation=True):
+                tree.fit(table, targets[drawn], counts * weights[drawn], False)
+            trees.append((tree, order))
+            out = np.setdiff1d(
+                np.arange(min(n_rows, _MAX_DRAWS)) * max(1, n_rows // _MAX_DRAWS),
+                drawn,
+                True,
+            )
+            unseen[out] += _predict(tree, _for_tree(bins[out], unordered, order))
+            times[out] += 1
+        rows = np.flatnonzero(times)
+        errors = squared_errors(targets[rows], unseen[rows] / times[rows, None])
+        return cls(trees, unordered, center, share_explained(weights[rows] @ errors))
+
+    def leaves(self, bins: Bins) -> list[Leaves]:
+        """Return each tree's leaf for each row."""
+        table, found = bins.astype(np.float32, order="C"), []
+        for tree, order in self.trees:
+            table[:, self.unordered] = order[bins[:, self.unordered]]
+            found.append(tree.apply(table, check_input=False).astype(np.int32))
+        return found
+
+    def errors(self, bins: Bins, own: Floats) -> Floats:
+        """Return ``squared_errors`` for rows that it has not seen."""
+        pairs = zip(self.trees, self.leaves(bins), strict=True)
+        total = sum(tree.tree_.value[leaf, :, 0] for (tree, _), leaf in pairs)
+        return squared_errors(_some(own) - self.center, total / len(self.trees))
+
+    def most_used(self) -> Indices:
+        """Return the features on which rules may split."""
+        if len(self.unordered) <= _MAX_FEATURES:
+            return np.arange(len(self.unordered))
+        used = sum(tree.feature_importances_ for tree, _ in self.trees)
+        return np.sort(np.argsort(-used, kind="stable")[:_MAX_FEATURES])
+
+
+def _some(own: Floats) -> Floats:
+    return own[:, :: -(-own.shape[1] // _TARGETS)]
+
+
+def _for_tree(bins: Bins, unordered: Mask, order: Indices) -> NDArray[np.float32]:
+    table = bins.astype(np.float32, order="C")
+    table[:, unordered] = order[bins[:, unordered]]
+    return table
+
+
+def _predict(tree: DecisionTreeRegressor, table: NDArray[np.float32]) -> Floats:
+    return tree.tree_.value[tree.tree_.apply(table), :, 0]
+
+
+def squared_errors(targets: Floats, predicted: Floats) -> Floats:
+    """Return each row's squared error with the forest, and without."""
+    return np.c_[((targets - predicted) ** 2).sum(axis=1), (targets**2).sum(axis=1)]
+
+
+def share_explained(errors: Floats) -> float:
+    """Return R², or 0 if it is negative, from the sums of ``squared_errors``."""
+    return float(1 - errors[0] / errors[1]) if errors[0] < errors[1] else 0.0
 
 
 @dataclass(frozen=True)
 class Teacher:
-    """A forest's leaves for the real rows, and then for the blended ones.
+    """A forest's ``lesson``, whose real rows are followed by blended ones."""
 
-    A row's own outcome keeps the share ``trust`` of its weight.
-    """
-
-    leaves: list[NDArray[np.int32]]
+    forest: Forest
+    lesson: Lesson
+    leaves: list[Leaves]
     weights: Floats
-    taught: Floats
-    trust: float
 
     @classmethod
-    def teach(
+    def fit(
         cls, bins: Bins, unordered: Mask, own: Floats, weights: Floats, seed: int
-    ) -> tuple[Self, Lesson]:
-        """Turn each row's ``own`` utility of each action into a lesson for a tree."""
+    ) -> Self:
+        """Average each row's ``own`` utility of each action."""
         rng, n_rows = np.random.default_rng(seed), len(bins)
+        forest = Forest.fit(bins, unordered, own, weights, rng)
         blends, bases = _blends(bins, unordered, rng)
-        bins, taught = np.r_[bins, blends], np.r_[weights, weights[bases]]
-        leaves, used, trust = _forest(bins, unordered, own, weights, rng)
-        if _OWN != "r2":
-            trust = _OWN(trust, n_rows)
-        taught *= (1 - trust) * weights.sum() / taught.sum()
-        earned, total = np.zeros((len(bins), own.shape[1])), taught.copy()
+        bins, shares = np.r_[bins, blends], np.r_[weights, weights[bases]]
+        leaves, trust = forest.leaves(bins), forest.explained**_TRUST_POWER
+        shares *= (1 - trust) * weights.sum() / shares.sum()
+        earned = np.zeros((len(bins), own.shape[1]))
         for leaf in leaves:
             earned += (_mates(leaf, weights) @ own)[leaf]
-        earned *= taught[:, None] / len(leaves)
+        earned *= shares[:, None] / len(leaves)
         earned[:n_rows] += trust * weights[:, None] * own
-        total[:n_rows] += trust * weights
-        features = np.sort(np.argsort(-used, kind="stable")[:_MAX_FEATURES])
+        shares[:n_rows] += trust * weights
         real = np.arange(len(bins)) < n_rows
-        lesson = Lesson(bins, unordered, features, earned, total, real)
-        return cls(leaves, weights, taught, trust), lesson
+        lesson = Lesson(bins, unordered, forest.most_used(), earned, shares, real)
+        return cls(forest, lesson, leaves, weights)
+
+    @property
+    def trust(self) -> float:
+        return self.forest.explained**_TRUST_POWER
 
     def sources(self, rows: Indices) -> Floats:
-        """Return how much each real row's outcome counts for these rows of the lesson."""
-        shares = np.zeros(len(self.weights))
+        """Return how much each real row's outcome counts for these of the lesson's."""
+        shares, real = np.zeros(len(self.weights)), rows[rows < len(self.weights)]
         for leaf in self.leaves:
-            asked = np.bincount(leaf[rows], self.taught[rows], leaf.max() + 1)
+            asked = np.bincount(leaf[rows], self.lesson.weights[rows], leaf.max() + 1)
             shares += _mates(leaf, self.weights).T @ asked
-        shares /= len(self.leaves)
-        real = rows[rows < len(shares)]
-        shares[real] += self.trust * self.weights[real]
+        averaged = (1 - self.trust) * _PRIOR_ROWS / (_PRIOR_ROWS + len(real))
+        shares *= averaged / shares.sum()
+        shares[real] += (1 - averaged) * self.weights[real] / self.weights[real].sum()
         return shares
 
 
-def _mates(leaf: NDArray[np.int32], weights: Floats) -> csr_matrix:
+def _mates(leaf: Leaves, weights: Floats) -> csr_matrix:
     """Return each real row's share of each of a tree's leaves."""
     own, n_rows = leaf[: len(weights)], len(weights)
     shares = weights / np.bincount(own, weights)[own]
@@ -97,53 +201,9 @@ def _blends(
         distance += codes[:, None] != codes
     np.fill_diagonal(distance, np.inf)
     near = min(_NEIGHBOURS, n_rows - 1)
-    neighbours = np.argpartition(distance, near - 1, axis=1)[:, :near]
+    # A stable order of ties gives the same rules on every processor.
+    neighbours = np.argsort(distance, axis=1, kind="stable")[:, :near]
     bases = np.resize(rng.permutation(n_rows), count)
     partners = neighbours[bases, rng.integers(near, size=count)]
     swapped = rng.random((count, bins.shape[1])) < 0.5
     return np.where(swapped, bins[partners], bins[bases]), bases
-
-
-def _forest(
-    bins: Bins, unordered: Mask, own: Floats, weights: Floats, rng: np.random.Generator
-) -> tuple[list[NDArray[np.int32]], Floats, float]:
-    """Return each tree's leaves, each feature's use, and the out-of-bag R² of utility."""
-    n_rows = len(own)
-    targets = own[:, :: -(-own.shape[1] // _TARGETS)]
-    targets = targets - np.average(targets, axis=0, weights=weights)
-    targets /= np.abs(targets).max() or 1.0
-    table, leaves = bins.astype(np.float32, order="C"), []
-    used, unseen, times = (
-        np.zeros(bins.shape[1]),
-        np.zeros(targets.shape),
-        np.zeros(n_rows),
-    )
-    # The trees of a handful of rows are all alike.
-    for _ in range(min(_TREES, 1 + n_rows // 2)):
-        # Each tree meets the categories in another order, and so can group any of them.
-        table[:, unordered] = rng.permutation(N_BINS)[bins[:, unordered]]
-        draws = np.bincount(
-            rng.integers(n_rows, size=min(n_rows, _MAX_DRAWS)), None, n_rows
-        )
-        drawn, out = np.flatnonzero(draws), np.flatnonzero(draws == 0)
-        tree = DecisionTreeRegressor(
-            min_samples_leaf=_LEAF_ROWS,
-            max_features=int(
-                np.ceil(_FEATURE_SHARE * min(bins.shape[1], _MAX_FEATURES))
-            ),
-            random_state=rng.integers(2**31),
-        )
-        with config_context(skip_parameter_validation=True):
-            tree.fit(
-                table[drawn],
-                targets[drawn],
-                (draws * weights)[drawn],
-                check_input=False,
-            )
-        leaves.append(tree.apply(table, check_input=False).astype(np.int32))
-        used += tree.tree_.compute_feature_importances(normalize=False)
-        unseen[out] += tree.tree_.value[leaves[-1][out], :, 0]
-        times[out] += 1
-    unseen /= np.maximum(times, 1)[:, None]
-    left, spread = (weights @ (e**2).sum(axis=1) for e in (targets - unseen, targets))
-    return leaves, used, float(1 - left / spread) if left < spread else 0.0

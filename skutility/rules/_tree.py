@@ -5,6 +5,7 @@ Features come as bins, numbered from 0; ``MISSING`` is the bin of a missing numb
 
 import heapq
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -24,6 +25,9 @@ MISSING = N_BINS - 1
 _OVERGROWTH, _CURIOSITY = 3, 0.3
 # Gains under this share of all that is at stake are rounding errors.
 _ROUNDING = 1e-10
+# The best first split for two leaves is seldom the best for twelve. So others are tried
+# in some rounds, each without the present feature and a random share of the rest.
+_ROUNDS, _ROUNDS_PER_SPLIT, _BARRED = 40, 4, 0.3
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,24 @@ class Node:
         """Return the rows in each leaf, from left to right."""
         below = (node.leaves(bins, part) for node, part in self.parts(bins, rows))
         return [*itertools.chain(*below)] or [rows]
+
+    def branches(self, bins: Bins, rows: Indices) -> Iterator[tuple[Path, Indices]]:
+        """Yield the way to each split, and the rows that reach it."""
+        if self.children:
+            yield (), rows
+        for side, (node, part) in enumerate(self.parts(bins, rows)):
+            yield from (((side, *path), at) for path, at in node.branches(bins, part))
+
+    def at(self, path: Path) -> "Node":
+        return self.children[path[0]].at(path[1:]) if path else self
+
+    def grafted(self, path: Path, branch: "Node") -> "Node":
+        """Return this tree with another branch at the end of a path."""
+        if not path:
+            return branch
+        children = [*self.children]
+        children[path[0]] = children[path[0]].grafted(path[1:], branch)
+        return replace(self, children=tuple(children))
 
 
 class Lesson(NamedTuple):
@@ -79,22 +101,38 @@ class Grower:
         offsets = N_BINS * np.arange(len(lesson.features), dtype=np.int32)
         self._cells = self.bins[:, lesson.features] + offsets
         self._sizes = np.c_[lesson.weights, lesson.real]
+        self._known: dict[int, tuple[float, Node]] = {}
 
-    def trees(self) -> list[Node]:
-        """Return the best tree that was found with at most 1, 2, ... leaves."""
-        tree = self._prunings(self._grow(_OVERGROWTH * self.limits.leaves), self.rows)
-        tree = self._prunings(self._polish(tree[-1][1], self.rows), self.rows)
-        found = [node for _, node in tree]
+    def trees(self) -> list[tuple[float, Node]]:
+        """Return a good tree with at most 1, 2, ... leaves, and what it earns."""
+        found = self._regrown(Node())
         return found + found[-1:] * (self.limits.leaves - len(found))
 
-    def finish(self, tree: Node) -> Node:
-        """Move the splits of a pruned tree, which were placed for a larger one."""
-        return self._prunings(self._polish(tree, self.rows), self.rows)[-1][1]
+    def best_tree(self, seed: int) -> Node:
+        """Search harder for the largest: cut a branch off, and try another split."""
+        rng, features = np.random.default_rng(seed), self.lesson.features
+        top, tree = self._regrown(Node())[-1]
+        for _ in range(min(_ROUNDS, _ROUNDS_PER_SPLIT * (self.limits.leaves - 2))):
+            if not (branches := [*tree.branches(self.bins, self.rows)]):
+                break
+            path, rows = branches[rng.integers(len(branches))]
+            barred = rng.random(len(features)) < _BARRED
+            barred |= features == tree.at(path).feature
+            _, split = self._best_split(rows, self.earned[rows], barred=barred)
+            earned, other = self._regrown(tree.grafted(path, split))[-1]
+            if earned > top + self._rounding:
+                top, tree = earned, other
+        return tree
 
-    def actions(self, tree: Node, rows: Indices) -> list[int]:
+    def actions(self, tree: Node, rows: Indices | None = None) -> list[int]:
         """Return the best action in each leaf."""
-        leaves = tree.leaves(self.bins, rows)
+        leaves = tree.leaves(self.bins, self.rows if rows is None else rows)
         return [int(self.earned[leaf].sum(axis=0).argmax()) for leaf in leaves]
+
+    def _regrown(self, tree: Node) -> list[tuple[float, Node]]:
+        grown = self._grow(tree, _OVERGROWTH * self.limits.leaves)
+        _, pruned = self._prunings(grown, self.rows)[-1]
+        return self._prunings(self._polish(pruned, self.rows), self.rows)
 
     def _sums(self, rows: Indices, earned: Floats) -> Floats:
         """Return, for each feature and bin, what it earns, its weight and real rows."""
@@ -106,7 +144,11 @@ class Grower:
         return sums.reshape(cells.shape[1], N_BINS, -1)
 
     def _best_split(
-        self, rows: Indices, earned: Floats, moving: bool = False
+        self,
+        rows: Indices,
+        earned: Floats,
+        moving: bool = False,
+        barred: Mask | None = None,
     ) -> tuple[float, Node]:
         """Find the split of most gain.
 
@@ -127,6 +169,8 @@ class Grower:
             own, order[unordered, :, None], 1
         )
         feature, cut = np.nonzero(sums[:, :MISSING, -2])
+        if barred is not None:
+            feature, cut = feature[~barred[feature]], cut[~barred[feature]]
         # Each cut is tried with the gaps on the right and, if there are any, the left.
         gaps = np.flatnonzero(sums[feature, MISSING, -2])
         left = sums.cumsum(axis=1)[feature, cut]
@@ -149,32 +193,29 @@ class Grower:
         split = Node(int(self.lesson.features[chosen]), to_left, (Node(), Node()))
         return float(gain.max()), split
 
-    def _grow(self, n_leaves: int) -> Node:
+    def _grow(self, tree: Node, n_leaves: int) -> Node:
         """Split the most promising leaf again and again."""
-        splits: dict[Path, Node] = {}
         queue: list[tuple[float, Path, Node, Indices]] = []
 
-        def consider(path: Path, rows: Indices) -> None:
+        def consider(node: Node, path: Path, rows: Indices) -> int:
+            """Queue the leaves below a node, and count them."""
+            if parts := node.parts(self.bins, rows):
+                return sum(consider(n, (*path, i), r) for i, (n, r) in enumerate(parts))
             large = self.lesson.real[rows].sum() >= 2 * self.limits.leaf_rows
             if large and len(path) < self.limits.depth:
-                gain, split = self._best_split(rows, self.earned[rows])
+                if (key := hash(rows.tobytes())) not in self._known:
+                    self._known[key] = self._best_split(rows, self.earned[rows])
+                gain, split = self._known[key]
                 if gain > self._rounding:
                     heapq.heappush(queue, (-gain, path, split, rows))
+            return 1
 
-        def built(path: Path) -> Node:
-            if path not in splits:
-                return Node()
-            return replace(
-                splits[path], children=(built((*path, 0)), built((*path, 1)))
-            )
-
-        consider((), self.rows)
-        while queue and len(splits) + 1 < n_leaves:
-            _, path, split, rows = heapq.heappop(queue)
-            splits[path] = split
-            for side, (_, part) in enumerate(split.parts(self.bins, rows)):
-                consider((*path, side), part)
-        return built(())
+        for _ in range(n_leaves - consider(tree, (), self.rows)):
+            if queue:
+                _, path, split, rows = heapq.heappop(queue)
+                tree = tree.grafted(path, split)
+                consider(split, path, rows)
+        return tree
 
     def _prunings(self, node: Node, rows: Indices) -> list[tuple[float, Node]]:
         """Return the best subtree with at most 1, 2, ... leaves, and what it earns."""
