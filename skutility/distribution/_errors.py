@@ -1,5 +1,6 @@
 """A row's outcomes from the errors of held-out cases with a similar centre."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -12,6 +13,7 @@ from skutility.distribution._shape import Grid, Shape
 from skutility.distribution._windows import (
     LEVELS,
     MASSES,
+    WIDER,
     between_rows,
     nodes_for,
     quantiles,
@@ -29,6 +31,8 @@ _MAX_JUDGED = 3000
 _BANDWIDTH, _WIDENING = 0.6, 8
 # While forecasts are like those seen, an end with this share of the rows is a wall.
 _POPULAR = 0.05
+# Beyond them it retreats faster than the forecast moves, so a trend leaves it behind.
+_RETREAT = 3
 
 
 class Sample(NamedTuple):
@@ -69,8 +73,8 @@ class Walls(NamedTuple):
         return cls((hard[0], hard[1]), (soft[0], soft[1]), (center[0], center[-1]))
 
     def around(self, center: Floats) -> tuple[Floats, Floats]:
-        low = np.where(center < self.seen[0], -np.inf, self.soft[0])
-        high = np.where(center > self.seen[1], np.inf, self.soft[1])
+        low = self.soft[0] - _RETREAT * (self.seen[0] - center).clip(0)
+        high = self.soft[1] + _RETREAT * (center - self.seen[1]).clip(0)
         return low.clip(*self.hard)[:, None], high.clip(*self.hard)[:, None]
 
 
@@ -90,7 +94,7 @@ class LocalErrors:
 
     @classmethod
     def fit(cls, sample: Sample, shape: Shape, shrink: float) -> Self:
-        """Fit to held-out cases; new rows' errors are smaller by the factor ``shrink``."""
+        """Fit to held-out cases; new rows' errors are ``shrink`` times theirs."""
         center, spread, y, weights, _ = sample
         line = Calibration.fit(center, y, weights)
         link = choose_link(line.continued(center, y, weights)(center), y, weights)
@@ -120,7 +124,7 @@ class LocalErrors:
         width = max(1, round(multiple * usual_width(len(y))))
         nodes = nodes_for(center, width)
         table, counts = np.empty((len(nodes), len(LEVELS))), []
-        near = windows(center, weights, nodes, (width, 4 * width))
+        near = windows(center, weights, nodes, (width, WIDER * width))
         for row, (cases, kernel) in zip(table, near, strict=True):
             row[:] = quantiles(errors[cases], kernel, LEVELS)
             counts.append(1 / (kernel @ kernel))
@@ -137,13 +141,12 @@ class LocalErrors:
             values *= spread[:, None]
         values += self.typical.linked(center)[:, None]
         values = self.typical.link.inverse(values)
-        if self.grid:
-            values = self.grid.snap(values)
         low, high = self.walls.around(center)
-        return np.minimum(np.maximum(values, low, out=values), high, out=values)
+        values = np.minimum(np.maximum(values, low, out=values), high, out=values)
+        return self.grid.snap(values) if self.grid else values
 
 
-def _least_loss(options: list[tuple[LocalErrors, float]], sample: Sample) -> int:
+def _least_loss(options: Sequence[tuple[LocalErrors, float]], sample: Sample) -> int:
     """Find the variant of least CRPS, with each half of the cases judging the other.
 
     The first wins unless another is better by more than a standard error.

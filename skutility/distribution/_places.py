@@ -84,12 +84,12 @@ class AtomModels:
             return None
         order = np.argsort(score, kind="stable")
         calibration = Calibration.fit(
-            score[order], hit[order], weights[order], trim=False
+            score[order], hit[order], weights[order], binary=True
         )
 
         rows = np.flatnonzero(~on_atom)
         rows = rows[np.argsort(center[rows], kind="stable")]
-        rest = HeldOut._make(column[rows] for column in cases)
+        rest = cases.take(rows)
         line = rest.forecast, rest.y, rest.weights
         off_atoms = Calibration.fit(*line).continued(*line)
         others, *unseen = LightModels.fit(
