@@ -1,8 +1,7 @@
 """Learn the rules: choose their number on held-out rows, grow a tree, and read it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,15 +11,16 @@ from skutility.rules._actions import Actions, Outcomes
 from skutility.rules._columns import Categories, Column
 from skutility.rules._conditions import leaf_conditions
 from skutility.rules._cuts import Sharpener
+from skutility.rules._folds import Folds
 from skutility.rules._rules import Rule, Rules
 from skutility.rules._teacher import Teacher, share_explained
 from skutility.rules._tree import Bins, Grower, Limits, Node
 
-Splits: TypeAlias = Iterable[tuple[Indices, Indices]]
-
 # There is more than one rule only if, on held-out rows, rules gain this many standard
 # errors or the forest explains this share of the variance of utility.
 _EVIDENCE, _EXPLAINED = 1.0, 0.01
+# With n independent rows, noise seldom explains more than this number over n.
+_BY_CHANCE = 2
 # A few held-out rows decide between similar sizes by chance. So the gain that the forest
 # expects of a size counts too, this many times as much as the gain that was observed.
 _EXPECTED_WEIGHT = 3
@@ -45,12 +45,15 @@ class _Problem:
         bins, own, weights = self.bins[rows], self.own[rows], self.weights[rows]
         return Teacher.fit(bins, self.unordered, own, weights, self.seed)
 
-    def size(self, splits: Splits) -> int:
+    def size(self, folds: Folds) -> int:
         """Return the number of rules that hold up on held-out rows."""
+        distinct = (len(np.unique(folds.copies[train])) for train, _ in folds.splits)
+        if max(distinct) < 2 * self.limits.leaf_rows:
+            return 1
         sizes, n_rows = np.arange(self.limits.leaves), len(self.own)
         observed, times = np.zeros((n_rows, len(sizes))), np.zeros(n_rows)
         expected, errors = [], np.zeros(2)
-        for train, test in splits:
+        for train, test in folds.splits:
             teacher = self.teacher(train)
             grower = Grower(teacher.lesson, self.limits)
             totals, trees = zip(*grower.trees(), strict=True)
@@ -66,8 +69,11 @@ class _Problem:
         gains = (observed[rows] - observed[rows, :1]) / times[rows, None]
         shares = self.weights[rows] / self.weights[rows].sum()
         gain = shares @ gains
-        error = np.linalg.norm(shares * (gains[:, gain.argmax()] - gain.max()))
-        if gain.max() <= _EVIDENCE * error and share_explained(errors) <= _EXPLAINED:
+        luck = shares * (gains[:, gain.argmax()] - gain.max())
+        error = np.linalg.norm(np.bincount(folds.related[rows], luck))
+        by_chance = _BY_CHANCE * np.sum(np.bincount(folds.related[rows], shares) ** 2)
+        explains = share_explained(errors) > max(_EXPLAINED, by_chance)
+        if gain.max() <= _EVIDENCE * error and not explains:
             return 1
         gain += _EXPECTED_WEIGHT * np.mean(expected, axis=0)
         return 1 + int((gain - _PRICE * gain.max() * sizes).argmax())
@@ -78,10 +84,10 @@ def learn_rules(
     outcomes: Outcomes,
     allowed: Allowed,
     limits: Limits,
-    splits: Splits | None,
+    folds: Folds | None,
     seed: int,
 ) -> Rules:
-    """Return as many rules as hold up on the ``splits``; without any, all that gain."""
+    """Return as many rules as hold up on the ``folds``; without any, all that gain."""
     actions, rows = Actions.plan(outcomes, allowed), np.arange(len(outcomes.y))
     own = outcomes.table(actions.few)
     own /= max(own.max(), -own.min()) or 1.0
@@ -89,8 +95,8 @@ def learn_rules(
     unordered = np.array([isinstance(column, Categories) for column in columns])
     problem = _Problem(bins, unordered, own, outcomes.weights, limits, seed)
     size = limits.leaves if len(rows) >= 2 * limits.leaf_rows else 1
-    if splits is not None and size > 1:
-        size = problem.size(splits)
+    if folds is not None and size > 1:
+        size = problem.size(folds)
     tree, predictions = Node(), []
     if size > 1:
         teacher = problem.teacher(slice(None))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.metadata_routing import MetadataRequest
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from skutility._input import (
     MAX_RULES,
@@ -23,11 +23,12 @@ from skutility._input import (
     check_limit,
     forget_fit,
 )
-from skutility._wrapping import check_groups, draw_seed, find_originals, make_splits
+from skutility._wrapping import check_groups, draw_seed
 from skutility.decision import Allowed, Choices, check_on_target
 from skutility.rules._actions import Outcomes
-from skutility.rules._columns import Column, Numbers, dense_table, read_columns
-from skutility.rules._learning import Splits, learn_rules
+from skutility.rules._columns import dense_table, read_columns
+from skutility.rules._folds import Folds
+from skutility.rules._learning import learn_rules
 from skutility.rules._rules import apply_rules
 from skutility.rules._tree import Limits
 from skutility.utility import (
@@ -168,6 +169,8 @@ class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
         forget_fit(self)
         limits, allowed = self._limits(), Allowed.of(self.choices, None)
         table, target = self._table(X, reset=True), as_target(y)
+        if np.asarray(y).ndim == 2:
+            column_or_1d(target[:, None], warn=True)
         check_lengths(X=table.n_rows, y=len(target))
         given = as_weights(sample_weight, len(target))
         groups = None if groups is None else check_groups(groups, len(target))
@@ -186,10 +189,10 @@ class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
                 stacklevel=2,
             )
         outcomes = Outcomes(payoff, target, weights, values).reweighted(weights)
-        splits = None
-        if self.cv is not None:
-            splits = _splits(self.cv, X, target, groups, columns, rows, seed)
-        self.rules_ = learn_rules(columns, outcomes, allowed, limits, splits, seed)
+        folds = None
+        if self.cv is not None and min(len(rows), limits.leaves) > 1:
+            folds = Folds.of(self.cv, X, target, groups, columns, rows, seed)
+        self.rules_ = learn_rules(columns, outcomes, allowed, limits, folds, seed)
         self.utility_ = utility
         return self
 
@@ -293,31 +296,3 @@ class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
         # scikit-learn's checks expect score to be R².
         tags.regressor_tags.poor_score = True
         return tags
-
-
-def _splits(
-    cv: Any,
-    X: Any,
-    y: Floats,
-    groups: Any,
-    columns: list[Column],
-    rows: Indices,
-    seed: int,
-) -> Splits:
-    """Yield folds as positions among ``rows``, with copies of a row on one side."""
-    cells = [c.values if isinstance(c, Numbers) else c.codes for c in columns]
-    originals = find_originals(np.column_stack(cells), y[rows])
-    if isinstance(cv, numbers.Integral):
-        labels = None if groups is None else groups[rows]
-        yield from make_splits(cv, None, y[rows], labels, originals, seed)
-        return
-    # The user's own splitter numbers all rows, those without weight too.
-    first, position = np.arange(len(y)), np.full(len(y), -1)
-    first[rows], position[rows] = rows[originals], np.arange(len(rows))
-    folds = make_splits(cv, X, y, groups, first, seed)
-    kept = [[position[side][position[side] >= 0] for side in fold] for fold in folds]
-    if not (usable := [(a, b) for a, b in kept if len(a) and len(b)]):
-        raise ValueError(
-            "cv gave no split with a positive sample_weight on both sides."
-        )
-    yield from usable

@@ -5,7 +5,7 @@ first averages that utility over similar rows.
 """
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,17 @@ from skutility.rules._tree import N_BINS, Bins, Lesson
 
 Leaves: TypeAlias = NDArray[np.int32]
 
-# The forest. On the public data sets, more trees or other sizes earn about the same.
-_TREES, _LEAF_ROWS, _FEATURE_SHARE = 60, 6, 0.4
+
+class _Style(NamedTuple):
+    trees: int
+    leaf_rows: int
+    feature_share: float
+    max_features: int
+
+
+# The forest that averages; on the public data sets, other sizes earn about the same. A
+# few sharp trees only tell whether it blurs an outcome that is all but certain.
+_SMOOTH, _SHARP = _Style(60, 6, 0.4, 40), _Style(8, 1, 1.0, 500)
 # For speed: the rows that a tree draws, and the actions whose utility it is split for.
 _MAX_DRAWS, _TARGETS = 5000, 12
 # Few rows leave most of the space between them empty, so that a split is placed by
@@ -55,21 +64,23 @@ class Forest:
         unordered: Mask,
         own: Floats,
         weights: Floats,
+        style: _Style,
         rng: np.random.Generator,
     ) -> Self:
         n_rows, n_features = bins.shape
         center = np.average(_some(own), axis=0, weights=weights)
         targets, trees = _some(own) - center, []
         unseen, times = np.zeros(targets.shape), np.zeros(n_rows)
-        tried = int(np.ceil(_FEATURE_SHARE * min(n_features, _MAX_FEATURES)))
+        tried = min(int(np.ceil(style.feature_share * n_features)), style.max_features)
+        checked = rng.permutation(n_rows)[:_MAX_DRAWS]
         # The trees of a handful of rows are all alike.
-        for _ in range(min(_TREES, 1 + n_rows // 3)):
+        for _ in range(min(style.trees, 1 + n_rows // 3)):
             # Each tree meets the categories in another order, to group any of them.
             order = rng.permutation(N_BINS)
             draws = rng.integers(n_rows, size=min(n_rows, _MAX_DRAWS))
             drawn, counts = np.unique(draws, return_counts=True)
             tree = DecisionTreeRegressor(
-                min_samples_leaf=_LEAF_ROWS,
+                min_samples_leaf=style.leaf_rows,
                 max_features=tried,
                 random_state=rng.integers(2**31),
             )
@@ -77,11 +88,7 @@ class Forest:
             with config_context(skip_parameter_validation=True):
                 tree.fit(table, targets[drawn], counts * weights[drawn], False)
             trees.append((tree, order))
-            out = np.setdiff1d(
-                np.arange(min(n_rows, _MAX_DRAWS)) * max(1, n_rows // _MAX_DRAWS),
-                drawn,
-                True,
-            )
+            out = np.setdiff1d(checked, drawn, assume_unique=True)
             unseen[out] += _predict(tree, _for_tree(bins[out], unordered, order))
             times[out] += 1
         rows = np.flatnonzero(times)
@@ -90,11 +97,10 @@ class Forest:
 
     def leaves(self, bins: Bins) -> list[Leaves]:
         """Return each tree's leaf for each row."""
-        table, found = bins.astype(np.float32, order="C"), []
-        for tree, order in self.trees:
-            table[:, self.unordered] = order[bins[:, self.unordered]]
-            found.append(tree.apply(table, check_input=False).astype(np.int32))
-        return found
+        return [
+            tree.apply(_for_tree(bins, self.unordered, order), False).astype(np.int32)
+            for tree, order in self.trees
+        ]
 
     def errors(self, bins: Bins, own: Floats) -> Floats:
         """Return ``squared_errors`` for rows that it has not seen."""
@@ -142,6 +148,7 @@ class Teacher:
     lesson: Lesson
     leaves: list[Leaves]
     weights: Floats
+    trust: float
 
     @classmethod
     def fit(
@@ -149,10 +156,12 @@ class Teacher:
     ) -> Self:
         """Average each row's ``own`` utility of each action."""
         rng, n_rows = np.random.default_rng(seed), len(bins)
-        forest = Forest.fit(bins, unordered, own, weights, rng)
+        forest = Forest.fit(bins, unordered, own, weights, _SMOOTH, rng)
+        sharp = Forest.fit(bins, unordered, own, weights, _SHARP, rng)
+        trust = max(forest.explained, sharp.explained) ** _TRUST_POWER
         blends, bases = _blends(bins, unordered, rng)
         bins, shares = np.r_[bins, blends], np.r_[weights, weights[bases]]
-        leaves, trust = forest.leaves(bins), forest.explained**_TRUST_POWER
+        leaves = forest.leaves(bins)
         shares *= (1 - trust) * weights.sum() / shares.sum()
         earned = np.zeros((len(bins), own.shape[1]))
         for leaf in leaves:
@@ -162,11 +171,7 @@ class Teacher:
         shares[:n_rows] += trust * weights
         real = np.arange(len(bins)) < n_rows
         lesson = Lesson(bins, unordered, forest.most_used(), earned, shares, real)
-        return cls(forest, lesson, leaves, weights)
-
-    @property
-    def trust(self) -> float:
-        return self.forest.explained**_TRUST_POWER
+        return cls(forest, lesson, leaves, weights, trust)
 
     def sources(self, rows: Indices) -> Floats:
         """Return how much each real row's outcome counts for these of the lesson's."""

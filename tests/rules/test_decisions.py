@@ -107,7 +107,9 @@ def test_one_rule_predicts_the_best_constant(utility):
         model.utility_(y, np.full(150, value)).mean()
         for value in np.r_[y, np.linspace(y.min(), y.max(), 500)]
     ]
-    assert model.score(np.zeros((150, 1)), y) >= max(worth) - 1e-3 * abs(max(worth))
+    each = model.utility_(y, model.predict(np.zeros((150, 1))))
+    # A short number may cost a little, measured by how much utility varies.
+    assert each.mean() >= max(worth) - 1e-3 * each.std()
 
 
 @pytest.mark.parametrize("extremes", ["high", "low"])
@@ -156,7 +158,7 @@ def test_stakes_by_keyword_reach_fit_and_score_with_and_without_routing():
     X = np.zeros((40, 1))
     model = UtilityRuleRegressor(utility=AsymmetricCost(under="margin"), max_rules=1)
     assert model.fit(X, y, margin=margin).predict(X[:1]) == [30]
-    with pytest.raises(ValueError, match="needs margin"):
+    with pytest.raises(ValueError, match="pass margin= by keyword"):
         model.score(X, y)
     with pytest.raises(TypeError, match="unexpected keyword argument 'price'"):
         model.fit(X, y, margin=margin, price=margin)
@@ -197,7 +199,7 @@ def test_the_limits_on_size_hold():
 
 def test_it_works_in_a_search_and_leaves_a_frozen_utility_as_it_is():
     X, y = steps(60, noise=0.1)
-    utility = FrozenEstimator(Utility(loss="bounded").fit(np.arange(10.0) ** 2 / 9))
+    utility = FrozenEstimator(Utility(loss="bounded").fit([0, 1, 1, 2, 2, 3, 9]))
     model = UtilityRuleRegressor(utility=utility, cv=None, random_state=0)
     search = GridSearchCV(model, {"max_rules": [1, 3]}, cv=2).fit(X, y)
     assert search.best_params_ == {"max_rules": 3}

@@ -147,8 +147,8 @@ def test_columns_that_changed_since_fit_are_refused():
     model = fitted(frame, TARGET)
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame[["b", "a"]])
-    with pytest.raises(ValueError, match="'a' of X held numbers in fit, but now"):
-        model.predict(frame.astype(str))
+    with pytest.raises(ValueError, match="'b' of X held numbers in fit, but now"):
+        model.predict(frame.astype({"b": str}))
 
 
 def test_a_failed_fit_leaves_no_rules_behind():
