@@ -147,7 +147,7 @@ class RuleDisplay:
         # No digit is wider than this, so the columns need no measuring.
         letter, edge = 0.65 * FontProperties(size="small").get_size_in_points(), 0.0
         for heading, texts in columns.items():
-            edge += letter * (1.5 + max(map(len, [heading, *texts])))
+            edge += letter * (2 + max(map(len, [heading, *texts])))
             self._write(heading, 1, 0, edge, "right", va="bottom", fontweight="bold")
             for text, height in zip(texts, heights, strict=True):
                 self._write(text, 1, height, edge, "right")

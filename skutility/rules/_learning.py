@@ -27,7 +27,7 @@ _EXPECTED_WEIGHT = 3
 # A rule is worth reading if it adds this share of what all rules gain.
 _PRICE = 0.003
 # Where outcomes are all luck, a cut leaves its round number for this many standard errors.
-_CUT_EVIDENCE = 2.5
+_CUT_EVIDENCE = 3
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def learn_rules(
         lesson = teacher.lesson
         tree = Grower(lesson, limits._replace(leaves=size)).best_tree(seed)
         own *= outcomes.weights[:, None]
-        evidence = _CUT_EVIDENCE * (1 - teacher.trust)
+        evidence = _CUT_EVIDENCE * np.sqrt(1 - teacher.trust)
         Sharpener(columns, bins, own, evidence, limits.leaf_rows).sharpen(tree, rows)
         with_blends = np.r_[bins, lesson.bins[len(bins) :]]
         found = (

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csc_matrix
 from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
@@ -41,7 +41,7 @@ _MAX_FEATURES = 100
 # of its weight: most of it where there is little luck, and next to none elsewhere.
 _TRUST_POWER = 3
 # In a rule's prediction, the forest's average counts as this many of its own rows.
-_PRIOR_ROWS = 100
+_PRIOR_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Teacher:
         shares *= (1 - trust) * weights.sum() / shares.sum()
         earned = np.zeros((len(bins), own.shape[1]))
         for leaf in leaves:
-            earned += (_mates(leaf, weights) @ own)[leaf]
+            earned += _averaged(own, leaf, weights)
         earned *= shares[:, None] / len(leaves)
         earned[:n_rows] += trust * weights[:, None] * own
         shares[:n_rows] += trust * weights
@@ -178,18 +178,24 @@ class Teacher:
         shares, real = np.zeros(len(self.weights)), rows[rows < len(self.weights)]
         for leaf in self.leaves:
             asked = np.bincount(leaf[rows], self.lesson.weights[rows], leaf.max() + 1)
-            shares += _mates(leaf, self.weights).T @ asked
+            shares += _shares(leaf, self.weights) * asked[leaf[: len(shares)]]
         averaged = (1 - self.trust) * _PRIOR_ROWS / (_PRIOR_ROWS + len(real))
         shares *= averaged / shares.sum()
         shares[real] += (1 - averaged) * self.weights[real] / self.weights[real].sum()
         return shares
 
 
-def _mates(leaf: Leaves, weights: Floats) -> csr_matrix:
-    """Return each real row's share of each of a tree's leaves."""
-    own, n_rows = leaf[: len(weights)], len(weights)
-    shares = weights / np.bincount(own, weights)[own]
-    return csr_matrix((shares, own, np.arange(n_rows + 1)), (n_rows, own.max() + 1)).T
+def _shares(leaf: Leaves, weights: Floats) -> Floats:
+    """Return each real row's share of its leaf."""
+    own = leaf[: len(weights)]
+    return weights / np.bincount(own, weights)[own]
+
+
+def _averaged(values: Floats, leaf: Leaves, weights: Floats) -> Floats:
+    """Return, for every row, the mean of the real rows' values in its leaf."""
+    n_rows = len(weights)
+    cells = _shares(leaf, weights), leaf[:n_rows], np.arange(n_rows + 1)
+    return (csc_matrix(cells, (leaf.max() + 1, n_rows)) @ values)[leaf]
 
 
 def _blends(

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csc_matrix
 
 from skutility._input import Floats, Indices, Mask
 
@@ -101,7 +101,9 @@ class Grower:
         offsets = N_BINS * np.arange(len(lesson.features), dtype=np.int32)
         self._cells = self.bins[:, lesson.features] + offsets
         self._sizes = np.c_[lesson.weights, lesson.real]
-        self._known: dict[int, tuple[float, Node]] = {}
+        # Most of a tree stays the same from one round to the next.
+        self._splits: dict[int, tuple[float, Node]] = {}
+        self._totals: dict[int, Floats] = {}
 
     def trees(self) -> list[tuple[float, Node]]:
         """Return a good tree with at most 1, 2, ... leaves, and what it earns."""
@@ -127,20 +129,35 @@ class Grower:
     def actions(self, tree: Node, rows: Indices | None = None) -> list[int]:
         """Return the best action in each leaf."""
         leaves = tree.leaves(self.bins, self.rows if rows is None else rows)
-        return [int(self.earned[leaf].sum(axis=0).argmax()) for leaf in leaves]
+        return [int(self._total(leaf).argmax()) for leaf in leaves]
 
     def _regrown(self, tree: Node) -> list[tuple[float, Node]]:
         grown = self._grow(tree, _OVERGROWTH * self.limits.leaves)
         _, pruned = self._prunings(grown, self.rows)[-1]
         return self._prunings(self._polish(pruned, self.rows), self.rows)
 
+    def _total(self, rows: Indices) -> Floats:
+        if (key := hash(rows.tobytes())) not in self._totals:
+            self._totals[key] = self.earned[rows].sum(axis=0)
+        return self._totals[key]
+
+    def _known_split(
+        self, rows: Indices, sides: Floats | None = None
+    ) -> tuple[float, Node]:
+        """Remember the best split; with what both ``sides`` earn, a moving one."""
+        key = hash((rows.tobytes(), b"" if sides is None else sides.tobytes()))
+        if key not in self._splits:
+            earned = self.earned[rows] if sides is None else sides
+            self._splits[key] = self._best_split(rows, earned, sides is not None)
+        return self._splits[key]
+
     def _sums(self, rows: Indices, earned: Floats) -> Floats:
         """Return, for each feature and bin, what it earns, its weight and real rows."""
         cells = self._cells[rows]
         starts = np.arange(len(rows) + 1, dtype=np.int32) * cells.shape[1]
-        shape = len(rows), cells.shape[1] * N_BINS
-        member = csr_matrix((np.ones(cells.size), cells.ravel(), starts), shape)
-        sums = member.T @ np.c_[earned, self._sizes[rows]]
+        shape = cells.shape[1] * N_BINS, len(rows)
+        member = csc_matrix((np.ones(cells.size), cells.ravel(), starts), shape)
+        sums = member @ np.hstack([earned, self._sizes[rows]])
         return sums.reshape(cells.shape[1], N_BINS, -1)
 
     def _best_split(
@@ -174,7 +191,7 @@ class Grower:
         # Each cut is tried with the gaps on the right and, if there are any, the left.
         gaps = np.flatnonzero(sums[feature, MISSING, -2])
         left = sums.cumsum(axis=1)[feature, cut]
-        left = np.r_[left, left[gaps] + sums[feature[gaps], MISSING]]
+        left = np.vstack([left, left[gaps] + sums[feature[gaps], MISSING]])
         smaller = np.minimum(left[:, -1], total[-1] - left[:, -1])
         usable = np.flatnonzero(smaller >= self.limits.leaf_rows)
         if not len(usable):
@@ -187,7 +204,7 @@ class Grower:
         to_left[order[chosen, : cut[at] + 1]] = True
         to_left[MISSING] = best >= len(cut)
         # What was not seen here, be it a category or a gap, follows the majority.
-        seen[np.r_[order[chosen], MISSING]] = sums[chosen, :, -2] > 0
+        seen[np.append(order[chosen], MISSING)] = sums[chosen, :, -2] > 0
         seen[:MISSING] |= not unordered[chosen]
         to_left[~seen] = left[best, -2] > total[-2] / 2
         split = Node(int(self.lesson.features[chosen]), to_left, (Node(), Node()))
@@ -203,9 +220,7 @@ class Grower:
                 return sum(consider(n, (*path, i), r) for i, (n, r) in enumerate(parts))
             large = self.lesson.real[rows].sum() >= 2 * self.limits.leaf_rows
             if large and len(path) < self.limits.depth:
-                if (key := hash(rows.tobytes())) not in self._known:
-                    self._known[key] = self._best_split(rows, self.earned[rows])
-                gain, split = self._known[key]
+                gain, split = self._known_split(rows)
                 if gain > self._rounding:
                     heapq.heappush(queue, (-gain, path, split, rows))
             return 1
@@ -219,7 +234,7 @@ class Grower:
 
     def _prunings(self, node: Node, rows: Indices) -> list[tuple[float, Node]]:
         """Return the best subtree with at most 1, 2, ... leaves, and what it earns."""
-        best = [(float(self.earned[rows].sum(axis=0).max()), Node())]
+        best = [(float(self._total(rows).max()), Node())]
         parts = node.parts(self.bins, rows)
         sides = [self._prunings(*part) for part in parts]
         # Moving a split may have emptied a side of one below it, which then goes.
@@ -249,7 +264,7 @@ class Grower:
         now = sum(earned[part, side].sum() for side, (_, part) in enumerate(parts))
         children = node.children
         for sides in slice(None), slice(None, None, -1):
-            gain, split = self._best_split(rows, earned[rows, sides], moving=True)
+            gain, split = self._known_split(rows, earned[rows, sides])
             if gain > now + self._rounding:
                 now, node = gain, replace(split, children=children[sides])
         below = (self._polish(*part) for part in node.parts(self.bins, rows))
