@@ -16,6 +16,8 @@ MAX_JOBS = 1024
 # A generator of splits cannot say how long it is. It may give this many row numbers,
 # which take a fraction of a second, or this many splits if that is more.
 _GENERATED_ROWS, _GENERATED_SPLITS = 25_000_000, 100
+# Rules of a model that is meant to be read.
+MAX_RULES = 256
 
 
 def check_limit(size: float, name: str, limit: int, advice: str = "") -> None:
