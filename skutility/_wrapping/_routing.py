@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
-from skutility._input import Floats, Indices, count_rows
+from skutility._input import Floats, Indices, count_rows, warn
 from skutility._wrapping._nesting import (
     final_candidates,
     grid_values,
@@ -86,12 +85,10 @@ def warn_if_weights_are_ignored(estimator: Any) -> None:
         len(inspect.signature(objective).parameters) < 3
         for objective in filter(callable, objectives)
     ):
-        warnings.warn(
+        warn(
             f"The weights have no effect on {type(boosters[0]).__name__}: it leaves "
             "them to its custom objective, which takes none. Give the objective a "
             "third argument, weight, and multiply its gradient and Hessian by it.",
-            UserWarning,
-            stacklevel=2,
         )
 
 
@@ -232,12 +229,10 @@ def shared_with_predict(
         return {}
     taken = inspect.signature(core.predict).parameters
     for name in sorted(set(per_row).intersection(_OFFSETS).difference(taken)):
-        warnings.warn(
+        warn(
             f"{name} is an offset that the predict method of {type(core).__name__} "
             "cannot take, so its forecasts leave it out. If it is the logarithm of an "
             "exposure, pass exposure= to fit and predict instead.",
-            UserWarning,
-            stacklevel=2,
         )
     return {name: value for name, value in per_row.items() if name in taken}
 

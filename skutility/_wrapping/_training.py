@@ -2,7 +2,6 @@
 
 import copy
 import numbers
-import warnings
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +23,7 @@ from skutility._input import (
     own_copy,
     take_columns,
     take_rows,
+    warn,
 )
 from skutility._wrapping._folds import Split, check_groups, find_originals
 from skutility._wrapping._nesting import (
@@ -200,13 +200,11 @@ class Training:
                 "is impossible with a precomputed X. Use weighting=0 and no weights."
             )
         elif any(map(is_search, layers(self.estimator))):
-            warnings.warn(
+            warn(
                 "Not every model in the wrapped search takes weights, so the search "
                 "runs on a weighted resample. Copies of one row can then fall on both "
                 "sides of its folds, which favours overfitting. Put the search around "
                 "the wrapper instead.",
-                UserWarning,
-                stacklevel=3,
             )
 
     def fit_all(self) -> Any:

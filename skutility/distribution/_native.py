@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from sklearn.compose import TransformedTargetRegressor
 
-from skutility._input import Floats, as_floats, blocks, own_copy
+from skutility._input import Floats, as_floats, blocks, own_copy, warn
 from skutility._wrapping import Query, Training, core_input, fitted_layers, rows_in
 from skutility.distribution._adapters import ask
 from skutility.distribution._distribution import Distribution, unchecked
@@ -182,10 +182,8 @@ def _warn_if_narrow(stated: Distribution, y: Floats, core: Any) -> None:
     slack = 1e-6 * np.ptp(y)  # Some packages keep y in single precision.
     coverage = np.mean((low - slack <= y) & (y <= high + slack))
     if coverage < _LEAST_COVERAGE:
-        warnings.warn(
+        warn(
             f"The 90% intervals of {type(core).__name__} hold only {coverage:.0%} of "
             "its own training rows. They may leave out the noise in y, as those of a "
             "Gaussian process without a WhiteKernel do. Use 'residuals', not 'native'.",
-            UserWarning,
-            stacklevel=2,
         )

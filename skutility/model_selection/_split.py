@@ -1,6 +1,5 @@
 """Cross-validation that spreads a continuous target evenly over the folds."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +15,7 @@ from skutility._input import (
     check_flag,
     check_integer,
     check_limit,
+    warn,
 )
 
 # scikit-learn's searches hold the rows of all folds at once.
@@ -43,12 +43,10 @@ class TargetSplitter(BaseCrossValidator):
 
     def _ignore(self, groups: Any) -> None:
         if groups is not None:
-            warnings.warn(
+            warn(
                 f"The groups parameter is ignored by {type(self).__name__}: the rows "
                 "of a group may end up in different folds. TargetStratifiedGroupKFold "
                 "keeps them together.",
-                UserWarning,
-                stacklevel=3,
             )
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:

@@ -3,7 +3,6 @@
 import copy
 import numbers
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -23,6 +22,7 @@ from skutility._input import (
     check_jobs,
     check_lengths,
     take_rows,
+    warn,
 )
 from skutility.model_selection._datasets import (
     CrossValidation,
@@ -187,9 +187,7 @@ def compare_estimators(
     if not any_score:
         raise ValueError("\n".join(["Every fit failed:", *failure_lines(failures)[1:]]))
     if failures:
-        warnings.warn(
-            "\n".join(failure_lines(failures)), FitFailedWarning, stacklevel=2
-        )
+        warn("\n".join(failure_lines(failures)), FitFailedWarning)
     directions = {column: m.greater_is_better for column, m in measures.items()}
     return EstimatorComparison(scores, greater_is_better=directions, failures=failures)
 

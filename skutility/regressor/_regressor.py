@@ -1,6 +1,5 @@
 """The meta-estimator."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,7 +9,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._input import Bounds, Floats, check_bounds, check_inside, forget_fit
+from skutility._input import (
+    Bounds,
+    Floats,
+    check_bounds,
+    check_inside,
+    forget_fit,
+    warn,
+)
 from skutility._wrapping import Training, Wrapper, consumes, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
 from skutility.distribution import Distribution, DistributionRegressor
@@ -191,11 +197,9 @@ default="auto"
         kept = take_values(values, training.case_weights > 0)
         check_on_target(payoff, counted, allowed, kept)
         if constant := not np.ptp(counted):
-            warnings.warn(
+            warn(
                 f"The target is constant ({len(counted)} sample(s) of {counted[0]:g}), "
                 "so the wrapped model is used as it is.",
-                UserWarning,
-                stacklevel=2,
             )
         weighting = 0.0 if constant else choose_weighting(self)
         weights = row_weights(target, payoff, weighting, training.user_weights, values)

@@ -1,7 +1,6 @@
 """What all relevance transformers share, and the way from one to its curve."""
 
 import copy
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self, TypeAlias
 
@@ -19,6 +18,7 @@ from skutility._input import (
     blocks,
     forget_fit,
     unfreeze,
+    warn,
 )
 from skutility.relevance._curve import Curve
 
@@ -210,12 +210,10 @@ def warn_if_faint(curve: Curve, y: Floats) -> None:
     """Warn if a learned curve finds next to nothing relevant in its own target."""
     _, peak = _extent_over(curve, y)
     if peak < 0.05:
-        warnings.warn(
+        warn(
             f"The learned relevance never exceeds {peak:.2g} between {y.min():g} and "
             f"{y.max():g}, where the target lies, so hardly anything matters. Try "
             "other parameters, or state what matters with ControlPointRelevance.",
-            UserWarning,
-            stacklevel=2,
         )
 
 
@@ -235,11 +233,9 @@ def warn_if_flat(curve: Curve, y: Floats, defined_on: Floats | None) -> None:
             else f", but the relevance is given from {defined_on[0]:g} to "
             f"{defined_on[-1]:g}"
         )
-        warnings.warn(
+        warn(
             f"The relevance is flat (φ = {low:.3g}) over the data: y runs from "
             f"{ends[0]:g} to {ends[1]:g}{stated}. Are both in the same units?",
-            UserWarning,
-            stacklevel=2,
         )
 
 

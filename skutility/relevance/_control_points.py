@@ -1,6 +1,5 @@
 """Relevance through the user's own points."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
-from skutility._input import Floats, as_floats
+from skutility._input import Floats, as_floats, warn
 from skutility.relevance._base import GivenRelevance, warn_if_flat
 from skutility.relevance._curve import Curve, Extrema, alternating, level_runs, locate
 
@@ -147,11 +146,9 @@ def _limit_slopes(positions: Floats, levels: Floats, slopes: Floats) -> Floats:
     changed = np.flatnonzero(~np.isclose(limited, slopes, rtol=1e-9, atol=0))
     if len(changed):
         first = changed[0]
-        warnings.warn(
+        warn(
             f"{len(changed)} slope(s) in points could make φ overshoot and were "
             f"limited; at y = {positions[first]:g}, from {slopes[first]:g} to "
             f"{limited[first]:g}.",
-            UserWarning,
-            stacklevel=2,
         )
     return limited

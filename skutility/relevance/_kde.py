@@ -1,13 +1,12 @@
 """Relevance as the complement of the target's density."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.signal import oaconvolve
 
-from skutility._input import Floats, check_choice, check_number
+from skutility._input import Floats, check_choice, check_number, warn
 from skutility.relevance._base import BaseRelevance
 from skutility.relevance._curve import WIGGLE, Curve
 from skutility.relevance._sample import SortedSample
@@ -134,13 +133,11 @@ def _warn_if_gaps_look_rare(sample: SortedSample, bandwidth: float) -> None:
         return
     step = steps[steps > 0].min()
     if step > _WIDE_STEP * bandwidth:
-        warnings.warn(
+        warn(
             f"The target takes only {n_levels} values, at least {step:g} apart, and "
             f"the bandwidth of {bandwidth:.3g} is far under that spacing. The gaps "
             "between them look rare, so a prediction that falls in one counts as "
             f"relevant. Pass bandwidth={step:g} or more.",
-            UserWarning,
-            stacklevel=2,
         )
 
 

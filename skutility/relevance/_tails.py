@@ -1,9 +1,9 @@
 """The box plot of a target: where its tails begin, and which of them count."""
 
 import math
-import warnings
 from typing import NamedTuple
 
+from skutility._input import warn
 from skutility.relevance._sample import SortedSample
 
 
@@ -60,12 +60,10 @@ def counted_tails(box: Box, extremes: str) -> tuple[bool, bool]:
     elif box.low_outliers or box.high_outliers:
         low, high = box.low_outliers, box.high_outliers
     else:
-        warnings.warn(
+        warn(
             "The target has no outliers, so extremes='auto' cannot tell which values "
             "matter, and both ends count. Pass extremes='high', 'low' or 'both' to the "
             "relevance, or state what matters with ControlPointRelevance.",
-            UserWarning,
-            stacklevel=2,
         )
         low = high = True
     low, high = low and box.low < box.median, high and box.high > box.median

@@ -1,6 +1,5 @@
 """What the samplers with a threshold share: thin the common bins, fill the rare."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -18,6 +17,7 @@ from skutility._input import (
     check_flag,
     check_integer,
     check_number,
+    warn,
 )
 from skutility.relevance import curve_of
 from skutility.sampling._base import BaseSampler
@@ -61,12 +61,10 @@ class BinnedSampler(BaseSampler):
     def _warn_of_one_kind(self, bins: Bins, y: Floats) -> None:
         phi = curve_of(self.relevance_)(y)
         kind, rule = ("common", "below") if bins.is_rare[0] else ("rare", "at least")
-        warnings.warn(
+        warn(
             f"There are no {kind} rows, so the data are left as they are: φ runs from "
             f"{phi.min():.3g} to {phi.max():.3g} over y and is never {rule} "
             f"threshold={self.threshold}. Change the threshold or the relevance.",
-            UserWarning,
-            stacklevel=5,
         )
 
     def _columns(self, X: Table, target: Table) -> list[Column]:
@@ -124,12 +122,10 @@ class SynthesizingSampler(BinnedSampler):
 
     def _warn_of_copies(self, bins: Bins, counts: Indices) -> None:
         for index in np.flatnonzero((bins.counts == 1) & (counts > 1)):
-            warnings.warn(
+            warn(
                 f"The rare bin at y = {bins.ranges[index, 0]:g} has only one row, so "
                 f"its {counts[index] - 1} new row(s) are exact copies. Lower the "
                 "threshold, or use a relevance that leaves this value out.",
-                UserWarning,
-                stacklevel=5,
             )
 
     def _columns(self, X: Table, target: Table) -> list[Column]:

@@ -1,12 +1,11 @@
 """WERCS: copy and remove rows with chances that follow the relevance."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
 
-from skutility._input import Floats, Indices, Table, check_number
+from skutility._input import Floats, Indices, Table, check_number, warn
 from skutility.relevance import curve_of
 from skutility.sampling._base import BaseSampler
 from skutility.sampling._limits import check_result_size
@@ -88,19 +87,15 @@ class WERCS(BaseSampler):
         n_added, n_removed = round(over * len(y)), round(under * len(y))
         n_removable = int(np.count_nonzero(phi < 1))
         if not phi.any():
-            warnings.warn(
+            warn(
                 "There are no relevant rows, so the data are left as they are: φ is 0 "
                 f"for every y, from {y.min():g} to {y.max():g}. Change the relevance.",
-                UserWarning,
-                stacklevel=4,
             )
             n_added = n_removed = 0
         elif n_removable < n_removed:
-            warnings.warn(
+            warn(
                 f"undersample_fraction={under:g} asks to remove {n_removed} rows, but "
                 f"only {n_removable} have φ < 1, and only those are removed.",
-                UserWarning,
-                stacklevel=4,
             )
             n_removed = n_removable
         if n_removed == len(y) and not n_added:
