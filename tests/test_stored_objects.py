@@ -75,9 +75,7 @@ def test_objects_of_format_1_give_their_stored_results():
     for thing, expected in stored:
         if getattr(thing, "decision_", None) == "forest":
             # A forest kept outcomes and not answers, so today's search decides.
-            now, before = (
-                thing.utility_(Y, p).sum() for p in (results(thing), expected)
-            )
+            assert thing.score(X, Y) >= thing.utility_(Y, expected).mean()
             continue
         if isinstance(thing, GaussianNoiseSampler):
             # That release let two new targets pass the highest one that it was given.
