@@ -4,7 +4,7 @@ import numpy as np
 
 from skutility._input import Floats
 from skutility.decision._allowed import Allowed
-from skutility.decision._peaks import TIE
+from skutility.decision._peaks import TIE, leader
 from skutility.decision._stakes import Stakes
 
 # The share of the way into the longer side that shrinks a bracket fastest.
@@ -16,15 +16,36 @@ _MAX_STEPS = 3000
 
 
 def climb(
+    stakes: Stakes,
+    allowed: Allowed,
+    ends: tuple[Floats, Floats],
+    jumps: Floats,
+    anchor: Floats,
+) -> Floats:
+    """Return each row's best action, if the payoff is concave between its jumps.
+
+    ``jumps`` holds both sides of each, in order. Ties go towards the anchor.
+    """
+    start = allowed.nearest(anchor)
+    low, high = np.minimum(ends[0], start), np.maximum(ends[1], start)
+    cuts = np.hstack([low, np.fmax(np.fmin(jumps, high), low), high])
+    lows = allowed.around(cuts[:, ::2])[1]
+    highs = np.maximum(allowed.around(cuts[:, 1::2])[0], lows)
+    pieces = zip(lows.T[:, :, None], highs.T[:, :, None], strict=True)
+    tops = [_top(stakes, allowed, *piece, anchor[:, 0]) for piece in pieces]
+    actions, worth = np.stack(tops, axis=-1)
+    stakes.check_defined(actions, worth)
+    return leader(actions, worth, anchor)[0][:, 0]
+
+
+def _top(
     stakes: Stakes, allowed: Allowed, low: Floats, high: Floats, anchor: Floats
 ) -> Floats:
-    """Return each row's best action within two ends, or at its anchor, where ties go.
+    """Return each row's best action from ``low`` to ``high``, and its worth.
 
     Payoffs often have a corner where ŷ equals an outcome. So this golden-section search
     runs over the outcomes and the two ends first, and only then between two of them.
     """
-    start = allowed.nearest(anchor)
-    low, high = np.minimum(low, start[:, None]), np.maximum(high, start[:, None])
     deviation = np.abs(stakes.outcomes - stakes.mean[:, None])
     unit = np.einsum("rm,rm->r", deviation, stakes.weights)
     hair = _PRECISION * np.where(unit > 0, unit, _PRECISION * (high - low)[:, 0])
@@ -41,7 +62,7 @@ def climb(
         )
         return np.array([value, *counts])
 
-    best = place(stops, start)
+    best = place(stops, allowed.nearest(anchor.clip(low[:, 0], high[:, 0])))
     top = stakes.expected(best[0, :, None])[:, 0]
     none, every = np.zeros(len(top)), np.full(len(top), stops.shape[1])
     # The ends themselves count as untried stops inside the bracket.
@@ -49,7 +70,7 @@ def climb(
         np.array([stops[:, 0], none, none]),
         np.array([stops[:, -1], every, every]),
     )
-    result, rows, given = np.empty((2, len(top))), np.flatnonzero(every), stakes
+    result, rows = np.empty((2, len(top))), np.flatnonzero(every)
     for _ in range(_MAX_STEPS):
         result[:, rows] = best[0], top
         below, above = best[1] - left[2], right[1] - best[2]
@@ -85,5 +106,4 @@ def climb(
             np.where(wins == upward, right, beaten),
         )
         best, top = np.where(wins, new, best), np.where(wins, worth, top)
-    given.check_defined(*result[:, :, None])
-    return result[0]
+    return result

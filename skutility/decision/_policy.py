@@ -77,7 +77,7 @@ class Policy:
             if self.checks:
                 rivals = np.c_[actions, self.table.rivals(places, actions)]
                 actions = self._best_of(rivals, family, located, payoff)
-        effort = QUICK if values else STEADY._replace(climbs=True)
+        effort = QUICK if values else STEADY._replace(climbs=QUICK.climbs)
         for part, distribution in family.in_blocks(places[left]):
             rows = left[part]
             own = take_values(values, rows)

@@ -38,8 +38,8 @@ class Effort(NamedTuple):
 
     The first candidates are ``ranked`` outcomes, ``even`` steps, and at most so many
     ``knots`` and ``edges`` of each moving jump. ``zooms`` is the number of peaks in
-    each round, and ``cells`` the size of a row's own scan. With ``climbs``, a concave
-    payoff takes the short way, which does not tell how far ties reach.
+    each round, and ``cells`` the size of a row's own scan. A payoff of at most
+    ``climbs`` concave pieces takes the short way, which cannot tell how far ties run.
     """
 
     ranked: int
@@ -48,7 +48,7 @@ class Effort(NamedTuple):
     knots: int = 48
     edges: int = 24
     cells: int = 256
-    climbs: bool = False
+    climbs: int = 0
 
     def edges_each(self, terrain: Terrain) -> int:
         """More moving jumps than a double band has must share its number of edges."""
@@ -57,7 +57,7 @@ class Effort(NamedTuple):
 
 # For a shared payoff; for rows with values of their own; for a user's own distribution.
 STEADY = Effort(ranked=17, even=6, zooms=(2, 2) + (1,) * 4)
-QUICK = Effort(ranked=9, even=3, zooms=(2, 2) + (1,) * 3, climbs=True)
+QUICK = Effort(ranked=9, even=3, zooms=(2, 2) + (1,) * 3, climbs=3)
 THOROUGH = Effort(
     ranked=65, even=24, zooms=(4, 3, 2, 2) + (1,) * 12, knots=256, edges=512, cells=1024
 )
@@ -288,10 +288,10 @@ class Search:
     def _maximise(self, stakes: Stakes, anchor: Floats, effort: Effort) -> Choice:
         allowed, terrain = self.allowed, self._terrain(stakes, effort)
         anchor = stakes.snapped(anchor).clip(allowed.low, allowed.high)
-        if terrain.concave and effort.climbs and allowed.listed is None:
-            best = climb(stakes, allowed, *self._ends(stakes), anchor[:, 0])
+        if terrain.n_peaks <= effort.climbs and allowed.listed is None:
+            best = climb(stakes, allowed, self._ends(stakes), terrain.fixed, anchor)
             return Choice(best, best, best)
-        if terrain.concave:
+        if terrain.n_peaks == 1:
             # One peak needs few first candidates; a further round halves the gaps left.
             rounds = len(effort.zooms) + (effort.ranked // QUICK.ranked).bit_length()
             effort = QUICK._replace(zooms=(1,) * rounds)

@@ -27,7 +27,8 @@ class Terrain(NamedTuple):
 
     A ``fixed`` jump is a fee or a discount. Others move with the outcome, as the edges
     of a tolerance band do: their better side lies at ``offsets`` + ``slopes`` × y.
-    A ``bumpy`` payoff bends upwards away from its jumps, so it may have further peaks.
+    Between its jumps, a ``concave`` payoff is finite and never bends upwards. A
+    ``bumpy`` one does, so it may have further peaks.
     """
 
     fixed: Floats = np.empty((1, 0))
@@ -42,6 +43,12 @@ class Terrain(NamedTuple):
         same = not self.slopes.size and (self.fixed == self.fixed[:1]).all()
         first = Terrain(self.fixed[:1], concave=self.concave, bumpy=self.bumpy)
         return first if same else None
+
+    @property
+    def n_peaks(self) -> float:
+        """The most peaks that expected utility can have."""
+        known = self.concave and not self.slopes.size
+        return 1 + self.fixed.shape[1] // 2 if known else np.inf
 
     @property
     def curved(self) -> bool:
@@ -86,11 +93,12 @@ def survey(
             concave, bumpy = concave and bends.concave, bumpy or bends.bumpy
             found.append((row + rows.start, *odd))
         row, *rest = map(np.concatenate, zip(*found, strict=True))
-        if concave or not len(row):
+        if not len(row):
             return Terrain(concave=concave, bumpy=bumpy)
         nudge = _TWIN * spread[row] * follow
         jumps = _examine(payoff, values, row, _Cells(*rest), nudge, n_rows)
-        return jumps._replace(bumpy=bumpy)
+        bumpy = bumpy or jumps.bumpy
+        return jumps._replace(concave=concave and not bumpy, bumpy=bumpy)
 
 
 def _grid(
@@ -146,12 +154,11 @@ def _suspects(
     before, after = beside[..., :-2], beside[..., 2:]
     trend = slopes.clip(np.minimum(before, after), np.maximum(before, after))
     size = np.abs(slopes - trend) * widths
-    odd = size > noise
+    bent = np.pad(upwards, ((0, 0), (0, 0), (1, 1)))
+    odd = (size > noise) & (bent[..., 1:] | bent[..., :-1])
     row, which, cell = at = np.nonzero(odd)
-    bends = Terrain(
-        concave=bool(not upwards.any() and np.isfinite(worth).all()),
-        bumpy=bool((upwards & ~odd[..., 1:] & ~odd[..., :-1]).any()),
-    )
+    bumpy = bool((upwards & ~odd[..., 1:] & ~odd[..., :-1]).any())
+    bends = Terrain(concave=not bumpy and bool(np.isfinite(worth).all()), bumpy=bumpy)
     sides = grid[row, 0, cell], grid[row, 0, cell + 1]
     return bends, row, _Cells(y[row, which], *sides, trend[at], size[at])
 
@@ -214,7 +221,10 @@ def _examine(
         np.r_[a, np.nan] for a in (left, right, offset, slope)
     )
     sides = np.sort(np.c_[left[fixed], right[fixed]])
-    return Terrain(sides, offset[moving], slope[moving])
+    # An odd cell that neither holds a jump nor touches one is a ramp or a narrow peak.
+    touches = np.r_[False, cells.right[:-1] == cells.left[1:], False]
+    explained = real | touches[:-1] & np.roll(real, 1) | touches[1:] & np.roll(real, -1)
+    return Terrain(sides, offset[moving], slope[moving], bumpy=not explained.all())
 
 
 def _by_row(

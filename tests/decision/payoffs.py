@@ -17,6 +17,7 @@ def _terms(rng):
         "free delivery": lambda y, p, k: -sum_ / 4 * ((p > 0) & (p * k < level)),
         "least order": lambda y, p, k: -1e3 * ((p > 0) & (p < level * k)),
         "pallets": lambda y, p, k: -sum_ / 20 * np.ceil(p / (width * k)),
+        "ramp": lambda y, p, k: sum_ * np.clip(20 * (p - level * k), 0, 1),
         "narrow bonus": lambda y, p, k: sum_ * np.exp(-((p - level * k) ** 2)),
         # These jumps move with the outcome.
         "stock-out": lambda y, p, k: -sum_ * k * (y > p),
