@@ -31,6 +31,9 @@ _SPOT_CHECKS = 4
 # This many outcomes stand for all, where a fine grid is searched for narrow peaks,
 # and this many peaks are kept.
 _STRATA, _BUMPS = 8, 6
+# The outcomes in a block of rows. A scan takes many small steps, so this is more than
+# fits the CPU's cache.
+_BLOCK = 200_000
 
 
 class Effort(NamedTuple):
@@ -146,8 +149,8 @@ class Search:
         """Maximise each row's expected utility; ties go towards its anchor."""
         found = []
         # The candidates take room too, however few the outcomes are.
-        width = max(distribution.outcomes.shape[1] // 2, effort.ranked)
-        for rows in blocks(len(anchor), width=width):
+        width = max(distribution.outcomes.shape[1], 4 * effort.ranked)
+        for rows in blocks(len(anchor), _BLOCK, width):
             part, own = distribution[rows], take_values(values, rows)
             stakes = self.cut(part, payoff, own)
             if (level := payoff.best_level(**own)) is not None:
