@@ -3,7 +3,6 @@
 import copy
 import numbers
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -18,10 +17,12 @@ from skutility._input import (
     Floats,
     Indices,
     as_target,
+    as_text,
     check_integer,
     check_jobs,
     check_lengths,
     take_rows,
+    warn,
 )
 from skutility.model_selection._datasets import (
     CrossValidation,
@@ -42,7 +43,6 @@ from skutility.model_selection._study_report import (
     Failure,
     failure_lines,
 )
-from skutility.model_selection._wording import as_text
 from skutility.utility import Utility, UtilityLike, check_utility, payoff_of
 
 _MAX_SEED = np.iinfo(np.int32).max
@@ -187,9 +187,7 @@ def compare_estimators(
     if not any_score:
         raise ValueError("\n".join(["Every fit failed:", *failure_lines(failures)[1:]]))
     if failures:
-        warnings.warn(
-            "\n".join(failure_lines(failures)), FitFailedWarning, stacklevel=2
-        )
+        warn("\n".join(failure_lines(failures)), FitFailedWarning)
     directions = {column: m.greater_is_better for column, m in measures.items()}
     return EstimatorComparison(scores, greater_is_better=directions, failures=failures)
 
