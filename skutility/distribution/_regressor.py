@@ -208,8 +208,6 @@ class DistributionRegressor(Wrapper):
         method = self.method
         if method == "auto":
             method = _suited(self.estimator, shuffled and training.groups is None)
-            if method == "native" and training.rows.exposure is not None:
-                method = "residuals"
         model, constant = None, not np.ptp(training.counted)
         if constant or method in ("native", "forest"):
             report("fitting the model on all rows")

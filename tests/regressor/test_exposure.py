@@ -6,7 +6,7 @@ from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from scipy.stats import norm, poisson
 from sklearn import config_context
-from sklearn.linear_model import BayesianRidge, Ridge
+from sklearn.linear_model import BayesianRidge
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 from xgboost import XGBRegressor
@@ -47,23 +47,17 @@ def test_orders_earn_nearly_the_best_possible(estimator, name, form):
 
 
 @pytest.mark.parametrize("power", [0.5, 1])
-def test_the_spread_is_that_which_each_exposure_really_has(power):
+@pytest.mark.parametrize("method", ["residuals", "native"])
+def test_the_spread_is_that_which_each_exposure_really_has(power, method):
     rng = np.random.default_rng(0)
     X, days = rng.uniform(size=(4000, 1)), rng.choice([1, 4, 16], 4000)
     mean, spread = days * (5 + 100 * X[:, 0]), 3 * days**power
     y = mean + spread * rng.normal(size=4000)
-    model = DistributionRegressor(Ridge(0), random_state=0).fit(X, y, exposure=days)
+    model = DistributionRegressor(BayesianRidge(), method=method, random_state=0)
+    model.fit(X, y, exposure=days)
     ends = model.predict_interval(X, 0.8, exposure=days)
     covered = np.diff(norm.cdf(ends, mean[:, None], spread[:, None]))
     assert_allclose([covered[days == d].mean() for d in (1, 4, 16)], 0.8, atol=0.06)
-
-
-def test_a_models_own_distribution_does_not_know_the_spread_of_an_exposure():
-    X, y, days, _ = sales(60)
-    with pytest.warns(UserWarning, match="in proportion to exposure"):
-        wrap(profit, BayesianRidge(), decision="native").fit(X, y, exposure=days)
-    model = wrap(profit, DistributionRegressor(Ridge(), cv=2), cv=2)
-    assert model.fit(X, y, exposure=days).decision_ == "residuals"
 
 
 def test_the_model_learns_the_rate_weighted_by_exposure():
