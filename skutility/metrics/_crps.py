@@ -13,11 +13,11 @@ def crps(
     *,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """Return the mean continuous ranked probability score, E|X − y| − E|X − X′|/2.
+    """Return the mean continuous ranked probability score.
 
-    X and X′ are independent draws from a row's distribution. The score rewards
-    distributions that are both narrow and honest. For a single outcome it is the
-    absolute error.
+    This is ``E|X − y| − E|X − X′|/2``, where X and X′ are independent draws from a
+    row's distribution. It rewards distributions that are both narrow and honest. For
+    a single outcome it is the absolute error.
 
     Parameters
     ----------

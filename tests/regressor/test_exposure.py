@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import sklearn
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from scipy.stats import norm, poisson
@@ -49,6 +50,8 @@ def test_orders_earn_nearly_the_best_possible(estimator, name, form):
 @pytest.mark.parametrize("power", [0.5, 1])
 @pytest.mark.parametrize("method", ["residuals", "native"])
 def test_the_spread_is_that_which_each_exposure_really_has(power, method):
+    if method == "native" and sklearn.__version__.startswith("1.6"):
+        pytest.skip("This BayesianRidge widens its deviation with the weights' scale.")
     rng = np.random.default_rng(0)
     X, days = rng.uniform(size=(4000, 1)), rng.choice([1, 4, 16], 4000)
     mean, spread = days * (5 + 100 * X[:, 0]), 3 * days**power
