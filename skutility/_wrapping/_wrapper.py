@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
 from sklearn.utils.metadata_routing import (
-    MetadataRequest,
     MetadataRouter,
     MethodMapping,
 )
@@ -16,21 +15,6 @@ from sklearn.utils.validation import check_is_fitted
 from skutility._wrapping._query import Query, make_query
 from skutility._wrapping._routing import resolve_aliases
 from skutility._wrapping._training import inherit_tags
-
-
-class _DefaultRequests:
-    """Adds an object's further requests to those of its class.
-
-    In scikit-learn 1.6, a search asks this hook, and not ``get_metadata_routing``,
-    what ``score`` takes.
-    """
-
-    def __set_name__(self, home: type, name: str) -> None:
-        self.home, self.name = home, name
-
-    def __get__(self, wrapper: "Wrapper | None", owner: Any) -> Any:
-        inherited = getattr(super(self.home, owner), self.name)
-        return inherited if wrapper is None else lambda: wrapper._extend(inherited())
 
 
 class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
@@ -45,7 +29,6 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     __metadata_request__fit = {"sample_weight": True, "groups": True, "exposure": True}  # noqa: RUF012
     __metadata_request__predict = {"exposure": True}  # noqa: RUF012
     __metadata_request__score = {"exposure": True}  # noqa: RUF012
-    _get_default_requests = _DefaultRequests()
 
     def _query(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
@@ -57,12 +40,6 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def _also_requested(self) -> list[str]:
         """Name further metadata that fit, predict and score take."""
         return []
-
-    def _extend(self, requests: MetadataRequest) -> MetadataRequest:
-        for name in self._also_requested():
-            for method in requests.fit, requests.predict, requests.score:
-                method.add_request(param=name, alias=True)
-        return requests
 
     @property
     def n_features_in_(self) -> int:
@@ -82,7 +59,10 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         MetadataRouter
             The routing information.
         """
-        own = self._extend(copy.deepcopy(super().get_metadata_routing()))
+        own = copy.deepcopy(super().get_metadata_routing())
+        for name in self._also_requested():
+            for method in own.fit, own.predict, own.score:
+                method.add_request(param=name, alias=True)
         mapping = MethodMapping().add(caller="fit", callee="fit")
         for caller in "predict", "score":
             mapping.add(caller=caller, callee="predict")

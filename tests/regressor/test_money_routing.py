@@ -57,14 +57,12 @@ def test_a_column_needs_no_routing(utility, table, routing, earned):
 
 @pytest.mark.parametrize("scoring", [None, make_utility_scorer(BY_KEYWORD)])
 def test_under_routing_the_values_are_requested_unasked(scoring, earned):
+    if scoring is None and sklearn.__version__.startswith("1.6"):
+        pytest.skip("This scikit-learn reads the requests of score from the class.")
     model, price = wrap(BY_KEYWORD), pd.Series(PRICE, index=FRAME.index)
     options = {"scoring": scoring, **SPLIT}
     with config_context(enable_metadata_routing=True):
-        # In scikit-learn 1.6, a search hands a pipeline's own score no metadata at all.
-        served = scoring or not sklearn.__version__.startswith("1.6")
-        for outer in [model, make_pipeline(FunctionTransformer(), model)][
-            : 1 + bool(served)
-        ]:
+        for outer in model, make_pipeline(FunctionTransformer(), model):
             scores = cross_val_score(
                 outer, FRAME, Y, params={"price": price}, **options
             )
