@@ -35,6 +35,8 @@ from skutility.distribution._source import Chart, Family, Located, Source
 # Fold models are averaged if leaving a row out moves its forecast by this share of its
 # error, as measured on this many rows.
 _UNSTABLE, _STABILITY_ROWS = 0.2, 2000
+# From this many cases on, two of them give most of the gain, in half of predict's time.
+_MANY_CASES, _FEW_MODELS = 10_000, 2
 # Averaging is never trusted to remove more than half the variance of the errors.
 _MAX_NOISE = 0.5
 # With the user's own splitter, this many runs of neighbouring rows count as units.
@@ -246,7 +248,8 @@ def _worth_averaging(
         return [], None
     forecasts = np.array([sample.forecast(fold) for fold in unseen.fold_models])
     unit = np.ptp(forecasts) or 1.0
-    return unseen.fold_models, unit * (forecasts / unit).std(axis=0, ddof=1)
+    kept = unseen.fold_models[: _FEW_MODELS if len(y) >= _MANY_CASES else None]
+    return kept, unit * (forecasts / unit).std(axis=0, ddof=1)
 
 
 def _left_by_averaging(
