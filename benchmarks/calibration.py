@@ -26,8 +26,13 @@ LEVELS = (np.arange(200) + 0.5) / 200
 def fit_quantile_forest(X: np.ndarray, y: np.ndarray):
     from quantile_forest import RandomForestQuantileRegressor
 
+    # By default a leaf keeps only one of its rows, which makes a weaker rival.
     return RandomForestQuantileRegressor(
-        100, min_samples_leaf=5, max_features=1 / 3, random_state=0
+        100,
+        min_samples_leaf=5,
+        max_samples_leaf=None,
+        max_features=1 / 3,
+        random_state=0,
     ).fit(X, y)
 
 

@@ -14,6 +14,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.calibration import fit_quantile_forest
 from benchmarks.measure import print_table
 from benchmarks.protocol import LEARNERS, make_learner
 from skutility import (
@@ -128,11 +129,8 @@ def published(X: np.ndarray, demand: pd.DataFrame) -> None:
 def all_orders(X, y, X_new) -> dict[str, list[np.ndarray]]:
     """Return each method's orders of one ingredient, at each service level."""
     from lightgbm import LGBMRegressor
-    from quantile_forest import RandomForestQuantileRegressor
 
-    forest = RandomForestQuantileRegressor(
-        100, min_samples_leaf=5, max_features=1 / 3, random_state=0
-    ).fit(X, y)
+    forest = fit_quantile_forest(X, y)
     boosting = (
         LGBMRegressor(objective="quantile", alpha=q, verbose=-1) for q in LEVELS
     )

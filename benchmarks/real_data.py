@@ -217,7 +217,7 @@ def draw(results: pd.DataFrame, learners: list[str], path: Path) -> None:
     figure, axes = plt.subplots(
         2,
         len(learners),
-        figsize=(7.4, 4.4),
+        figsize=(7.4, 1.9 + 0.5 * len(methods)),
         sharex=True,
         sharey=True,
         squeeze=False,

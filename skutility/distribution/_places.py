@@ -59,7 +59,8 @@ class AtomModels:
 
     ``chance`` starts from the ``overall`` share, and ``calibration`` makes its result a
     probability. ``others`` learned from the rows off the atoms alone, and starts from
-    ``off_atoms`` of the centre.
+    ``off_atoms`` of the forecast. Neither builds on the corrected forecast: that
+    depends on the neighbours' y, which would then vouch for a second correction.
     """
 
     overall: float
@@ -70,15 +71,15 @@ class AtomModels:
 
     @classmethod
     def fit(
-        cls, cases: HeldOut, spread: Floats, on_atom: Mask, rng: np.random.RandomState
+        cls, cases: HeldOut, places: Floats, on_atom: Mask, rng: np.random.RandomState
     ) -> tuple[Self, Floats] | None:
         """Return the models and each case's unseen place; None if they are useless."""
-        features, center, _, weights, units = cases
+        features, forecast, _, weights, units = cases
         hit = on_atom.astype(np.float64)
         overall = float(np.average(hit, weights=weights))
         flat = np.full(len(hit), overall)
         chance, score, _ = LightModels.fit(
-            HeldOut(np.c_[features, center], flat, hit, weights, units), rng
+            HeldOut(np.c_[features, forecast], flat, hit, weights, units), rng
         )
         if not chance:
             return None
@@ -88,7 +89,7 @@ class AtomModels:
         )
 
         rows = np.flatnonzero(~on_atom)
-        rows = rows[np.argsort(center[rows], kind="stable")]
+        rows = rows[np.argsort(forecast[rows], kind="stable")]
         rest = cases.take(rows)
         line = rest.forecast, rest.y, rest.weights
         off_atoms = Calibration.fit(*line).continued(*line)
@@ -96,18 +97,17 @@ class AtomModels:
             rest._replace(forecast=off_atoms(line[0])), rng
         )
         models = cls(overall, chance, calibration, off_atoms, others)
-        places = models.predict(features, center, spread)
-        places[:, 2] = calibration(score)
         if others:
-            places[rows, :2] = np.column_stack(unseen)
-        return models, places
+            places = np.column_stack(others.predict(features, off_atoms(forecast)))
+            places[rows] = np.column_stack(unseen)
+        return models, np.c_[places, calibration(score)]
 
-    def predict(self, features: Floats, center: Floats, spread: Floats) -> Floats:
-        flat = np.full(len(center), self.overall)
-        score, _ = self.chance.predict(np.c_[features, center], flat)
+    def predict(self, features: Floats, forecast: Floats, light: LightModels) -> Floats:
+        flat = np.full(len(forecast), self.overall)
+        score, _ = self.chance.predict(np.c_[features, forecast], flat)
         if self.others:
-            center, spread = self.others.predict(features, self.off_atoms(center))
-        return np.c_[center, spread, self.calibration(score)]
+            light, forecast = self.others, self.off_atoms(forecast)
+        return np.c_[*light.predict(features, forecast), self.calibration(score)]
 
 
 @dataclass(frozen=True)
@@ -124,9 +124,8 @@ class Locator:
         """Return the model, and each case's unseen place and corrected forecast."""
         light, center, spread = LightModels.fit(cases, rng)
         atoms, places, on_atom = None, np.c_[center, spread], shape.on_atom(cases.y)
-        corrected = cases._replace(forecast=center)
         mixed = on_atom.any() and not on_atom.all()
-        if mixed and (found := AtomModels.fit(corrected, spread, on_atom, rng)):
+        if mixed and (found := AtomModels.fit(cases, places, on_atom, rng)):
             atoms, places = found
         return cls(light, atoms), places, center
 
@@ -135,7 +134,6 @@ class Locator:
         return bool(self.light or self.atoms)
 
     def predict(self, features: Floats, forecast: Floats) -> Floats:
-        center, spread = self.light.predict(features, forecast)
         if self.atoms:
-            return self.atoms.predict(features, center, spread)
-        return np.c_[center, spread]
+            return self.atoms.predict(features, forecast, self.light)
+        return np.column_stack(self.light.predict(features, forecast))
