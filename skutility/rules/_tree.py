@@ -18,16 +18,18 @@ from skutility._input import Floats, Indices, Mask
 Bins: TypeAlias = NDArray[np.uint8]
 Path: TypeAlias = tuple[int, ...]
 
-N_BINS = 64
+N_BINS = 128
 MISSING = N_BINS - 1
 # A split that earns nothing yet may prepare one that does. So the tree is grown to this
 # many times its size, and rewarded for parting rows that want different actions.
-_OVERGROWTH, _CURIOSITY = 3, 0.3
+_OVERGROWTH, _CURIOSITY = 3, 0.15
 # Gains under this share of all that is at stake are rounding errors.
 _ROUNDING = 1e-10
 # The best first split for two leaves is seldom the best for twelve. So others are tried
 # in some rounds, each without the present feature and a random share of the rest.
-_ROUNDS, _ROUNDS_PER_SPLIT, _BARRED = 40, 4, 0.3
+_MAX_ROUNDS, _ROUNDS_PER_SPLIT, _BARRED = 120, 12, 0.3
+# What more rounds than one in so many rows find does not hold up on new rows.
+_ROWS_PER_ROUND = 10
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,9 @@ class Grower:
         """Search harder for the largest: cut a branch off, and try another split."""
         rng, features = np.random.default_rng(seed), self.lesson.features
         top, tree = self._regrown(Node())[-1]
-        for _ in range(min(_ROUNDS, _ROUNDS_PER_SPLIT * (self.limits.leaves - 2))):
+        worthwhile = int(self.lesson.real.sum()) // _ROWS_PER_ROUND
+        needed = _ROUNDS_PER_SPLIT * (self.limits.leaves - 2)
+        for _ in range(min(_MAX_ROUNDS, worthwhile, needed)):
             if not (branches := [*tree.branches(self.bins, self.rows)]):
                 break
             path, rows = branches[rng.integers(len(branches))]
@@ -190,7 +194,7 @@ class Grower:
             feature, cut = feature[~barred[feature]], cut[~barred[feature]]
         # Each cut is tried with the gaps on the right and, if there are any, the left.
         gaps = np.flatnonzero(sums[feature, MISSING, -2])
-        left = sums.cumsum(axis=1)[feature, cut]
+        left = _running(sums[feature, cut], feature)
         left = np.vstack([left, left[gaps] + sums[feature[gaps], MISSING]])
         smaller = np.minimum(left[:, -1], total[-1] - left[:, -1])
         usable = np.flatnonzero(smaller >= self.limits.leaf_rows)
@@ -269,6 +273,13 @@ class Grower:
                 now, node = gain, replace(split, children=children[sides])
         below = (self._polish(*part) for part in node.parts(self.bins, rows))
         return replace(node, children=tuple(below))
+
+
+def _running(sums: Floats, feature: Indices) -> Floats:
+    """Return cumulative sums that start again with each feature."""
+    running = sums.cumsum(axis=0)
+    first = feature.searchsorted(feature)
+    return running - running[first] + sums[first]
 
 
 def _gains(left: Floats, total: Floats, moving: bool) -> Floats:
