@@ -23,6 +23,7 @@ from skutility._input._limits import (
     MAX_RULES,
     MAX_SPLITS,
     check_limit,
+    limit_generator,
 )
 from skutility._input._parameters import (
     Bounds,
@@ -32,6 +33,7 @@ from skutility._input._parameters import (
     check_flag,
     check_inside,
     check_integer,
+    check_jobs,
     check_number,
 )
 from skutility._input._reader import FeatureReader
@@ -51,6 +53,7 @@ from skutility._input._user_code import (
     label_of,
     try_user_function,
 )
+from skutility._input._warn import warn
 
 __all__ = [
     "BLOCK_SIZE",
@@ -85,6 +88,7 @@ __all__ = [
     "check_flag",
     "check_inside",
     "check_integer",
+    "check_jobs",
     "check_lengths",
     "check_limit",
     "check_number",
@@ -96,6 +100,7 @@ __all__ = [
     "forget_fit",
     "is_missing",
     "label_of",
+    "limit_generator",
     "own_copy",
     "role_of_type",
     "row_labels",
@@ -104,4 +109,5 @@ __all__ = [
     "target_table",
     "try_user_function",
     "unfreeze",
+    "warn",
 ]

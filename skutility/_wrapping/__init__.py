@@ -10,6 +10,7 @@ from skutility._wrapping._folds import (
 from skutility._wrapping._nesting import (
     core_input,
     draw_seed,
+    final_candidates,
     final_core,
     fitted_layers,
     has_sampler,
@@ -32,6 +33,7 @@ __all__ = [
     "consumes",
     "core_input",
     "draw_seed",
+    "final_candidates",
     "final_core",
     "find_originals",
     "fitted_layers",

@@ -4,9 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skutility._input import BLOCK_SIZE, Floats, blocks
+from skutility._input import BLOCK_SIZE, Floats, Indices, Mask, blocks
 from skutility.distribution import Distribution
 from skutility.utility import Payoff, RowValues, take_values
+
+# The relative error of a weighted sum of outcomes.
+_ROUNDING = 1e-14
 
 
 class Stakes(NamedTuple):
@@ -36,13 +39,25 @@ class Stakes(NamedTuple):
             outcomes = outcomes.clip(*domain)
         return cls(outcomes, weights, payoff, take_values(values, (slice(None), None)))
 
+    def take(self, rows: Indices | Mask) -> "Stakes":
+        own = take_values(self.values, rows)
+        return Stakes(self.outcomes[rows], self.weights[rows], self.payoff, own)
+
     @property
     def mean(self) -> Floats:
         total = np.einsum("rm,rm->r", self.outcomes, self.weights)
-        return total.clip(self.outcomes[:, 0], self.outcomes[:, -1])
+        return self.snapped(total[:, None])[:, 0]
+
+    def snapped(self, values: Floats) -> Floats:
+        """Replace each row's value by an outcome that it equals but for rounding."""
+        at = np.abs(self.outcomes - values).argmin(axis=1)[:, None]
+        nearest = np.take_along_axis(self.outcomes, at, axis=1)
+        return np.where(
+            np.abs(nearest - values) <= _ROUNDING * np.abs(values), nearest, values
+        )
 
     def expected(self, actions: Floats) -> Floats:
-        """Return the worth of each row's actions; −inf where the payoff has no value."""
+        """Return the worth of each row's actions; −inf where there is none."""
         result = np.zeros(actions.shape)
         per_call = max(1, BLOCK_SIZE // actions.shape[1])
         n_outcomes = self.outcomes.shape[1]
@@ -59,7 +74,7 @@ class Stakes(NamedTuple):
         return result
 
     def each(self, action: Floats) -> Floats:
-        """Return the payoff of one action in each row for every outcome; it must exist."""
+        """Return the payoff of each row's action for every outcome; it must exist."""
         with np.errstate(all="ignore"):
             return self.payoff(self.outcomes, action[:, None], **self.values)
 

@@ -3,7 +3,6 @@
 import copy
 import numbers
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -20,8 +19,10 @@ from skutility._input import (
     as_target,
     as_text,
     check_integer,
+    check_jobs,
     check_lengths,
     take_rows,
+    warn,
 )
 from skutility.model_selection._datasets import (
     CrossValidation,
@@ -42,7 +43,7 @@ from skutility.model_selection._study_report import (
     Failure,
     failure_lines,
 )
-from skutility.utility import Utility, UtilityLike, check_utility
+from skutility.utility import Utility, UtilityLike, check_utility, payoff_of
 
 _MAX_SEED = np.iinfo(np.int32).max
 
@@ -88,7 +89,7 @@ def compare_estimators(
     datasets : dict of (X, y) or (X, y, groups)
         By name. The rows of X reach the estimators in their own container. The groups
         go to ``cv`` only.
-    utility : Utility, CustomUtility or InterpolatedUtility, default=None
+    utility : utility, default=None
         None is ``Utility()``. It is fitted anew in each fold, unless it is wrapped in
         ``FrozenEstimator``. It only measures: an estimator that is to aim for it needs
         it as a parameter too.
@@ -170,6 +171,7 @@ def compare_estimators(
         for d in data
     }
     failures, any_score, start = [], False, time.monotonic()
+    n_jobs = check_jobs(n_jobs, len(keys))
     outcomes = zip(keys, _run(tasks, n_jobs, verbose), strict=True)
     for done, ((name, estimator, fold), outcome) in enumerate(outcomes, 1):
         for column, value in outcome.values.items():
@@ -185,9 +187,7 @@ def compare_estimators(
     if not any_score:
         raise ValueError("\n".join(["Every fit failed:", *failure_lines(failures)[1:]]))
     if failures:
-        warnings.warn(
-            "\n".join(failure_lines(failures)), FitFailedWarning, stacklevel=2
-        )
+        warn("\n".join(failure_lines(failures)), FitFailedWarning)
     directions = {column: m.greater_is_better for column, m in measures.items()}
     return EstimatorComparison(scores, greater_is_better=directions, failures=failures)
 
@@ -211,6 +211,12 @@ def _measures(
         fitted = copy.deepcopy(check_utility(utility))
     else:
         fitted = clone(utility).fit(y)
+    for name, column in payoff_of(fitted).per_row.items():
+        if column is None:
+            raise ValueError(
+                f"The utility needs {name} for each row, which a study can only read "
+                f"from X. Name its column with per_row={{{name!r}: column}}."
+            )
     return {column: make_measure(metric, fitted) for column, metric in columns.items()}
 
 

@@ -1,6 +1,5 @@
 """The meta-estimator."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,8 +9,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._input import Bounds, Floats, check_bounds, check_inside, forget_fit
-from skutility._wrapping import Training, Wrapper, rows_in
+from skutility._input import (
+    Bounds,
+    Floats,
+    check_bounds,
+    check_inside,
+    forget_fit,
+    warn,
+)
+from skutility._wrapping import Training, Wrapper, consumes, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
 from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import mean_utility
@@ -178,7 +184,8 @@ default="auto"
         check_params(self)
         allowed = Allowed.of(self.choices, self.bounds)
         names = names_per_row(self.utility)
-        params = {k: v for k, v in fit_params.items() if k not in names}
+        ours = [name for name in names if not consumes(self.estimator, "fit", name)]
+        params = {k: v for k, v in fit_params.items() if k not in ours}
         training = Training.of(self, X, y, sample_weight, groups, exposure, params)
         target, counted = training.y, training.counted
         check_inside(counted, check_bounds(self.bounds))
@@ -190,11 +197,9 @@ default="auto"
         kept = take_values(values, training.case_weights > 0)
         check_on_target(payoff, counted, allowed, kept)
         if constant := not np.ptp(counted):
-            warnings.warn(
+            warn(
                 f"The target is constant ({len(counted)} sample(s) of {counted[0]:g}), "
                 "so the wrapped model is used as it is.",
-                UserWarning,
-                stacklevel=2,
             )
         weighting = 0.0 if constant else choose_weighting(self)
         weights = row_weights(target, payoff, weighting, training.user_weights, values)
