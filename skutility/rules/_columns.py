@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -68,7 +69,7 @@ def read_numbers(table: Table, position: int, rows: Indices) -> NDArray[np.float
     if table.role(position) is Role.NUMBER:
         found, present = table.numbers(position, rows)
         kind = np.float32 if found.dtype == np.float32 else np.float64
-        values = np.full(len(rows), np.nan, dtype=kind)
+        values: NDArray[Any] = np.full(len(rows), np.nan, dtype=kind)
         values[present] = found
         return values
     items = [np.nan if is_missing(i) else i for i in table.objects(position, rows)]
@@ -82,7 +83,7 @@ def read_numbers(table: Table, position: int, rows: Indices) -> NDArray[np.float
 
 
 class Labels(NamedTuple):
-    """A column of categories: each row is one of ``distinct``, where None is missing."""
+    """A column of categories: each row is one of ``distinct``; None is missing."""
 
     distinct: list[Hashable]
     codes: Indices
@@ -93,8 +94,9 @@ class Labels(NamedTuple):
         try:
             seen = dict.fromkeys(items)
         except TypeError as error:
+            name = name_of(table, position)
             raise ValueError(
-                f"Column {name_of(table, position)!r} of X must hold categories: {error}."
+                f"Column {name!r} of X must hold categories: {error}."
             ) from error
         own: dict[Hashable, int] = {}
         code = {
@@ -127,7 +129,7 @@ class Numbers:
             marks = np.unique(known[places])
         edges = [
             shortest(low, high, float(low) / 2 + float(high) / 2)
-            for low, high in zip(marks[:-1], marks[1:], strict=True)
+            for low, high in pairwise(marks)
         ]
         return cls(name, values, np.array(edges))
 
@@ -138,7 +140,7 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Categories:
-    """A training column of labels. Each of ``named`` has a bin; others share the next."""
+    """A training column of labels. Each of ``named`` has a bin; others share one."""
 
     name: str
     named: list[Hashable]

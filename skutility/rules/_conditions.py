@@ -69,7 +69,7 @@ def _sets(
 
     def burden(rows: Indices) -> tuple[bool, int, bool, int]:
         codes = np.unique(column.codes[rows])
-        # The rare categories that share a bin have no names; "is not False" reads badly.
+        # Categories that share a bin have no names; "is not False" reads badly.
         unnamed = codes[-1] == len(column.named)
         false = not unnamed and column.named[codes[0]] is False
         return unnamed, len(codes), false, len(rows)

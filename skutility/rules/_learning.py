@@ -18,15 +18,16 @@ from skutility.rules._tree import Bins, Grower, Limits, Node
 
 # There is more than one rule only if, on held-out rows, rules gain this many standard
 # errors or the forest explains this share of the variance of utility.
-_EVIDENCE, _EXPLAINED = 1.0, 0.01
+_EVIDENCE, _EXPLAINED = 2.5, 0.01
 # With n independent rows, noise seldom explains more than this number over n.
 _BY_CHANCE = 2
-# A few held-out rows decide between similar sizes by chance. So the gain that the forest
-# expects of a size counts too, this many times as much as the gain that was observed.
+# Noisy held-out rows decide between similar sizes by chance. So the gain that the
+# forest expects of a size counts too: this many times where outcomes are all luck, and
+# once where they are certain, and it expects little but what the training rows earned.
 _EXPECTED_WEIGHT = 3
 # A rule is worth reading if it adds this share of what all rules gain.
 _PRICE = 0.003
-# Where outcomes are all luck, a cut leaves its round number for this many standard errors.
+# Where outcomes are all luck, it takes this many standard errors to move a cut.
 _CUT_EVIDENCE = 3
 
 
@@ -62,7 +63,9 @@ class _Problem:
                 for leaf, action in zip(leaves, actions, strict=True):
                     observed[leaf, size] += self.own[leaf, action]
             times[test] += 1
-            expected.append(np.subtract(totals, totals[0]) / teacher.weights.sum())
+            weight = _EXPECTED_WEIGHT - (_EXPECTED_WEIGHT - 1) * teacher.trust
+            weight /= teacher.weights.sum()
+            expected.append(weight * np.subtract(totals, totals[0]))
             missed = teacher.forest.errors(self.bins[test], self.own[test])
             errors += self.weights[test] @ missed
         rows = np.flatnonzero(times)
@@ -72,10 +75,10 @@ class _Problem:
         luck = shares * (gains[:, gain.argmax()] - gain.max())
         error = np.linalg.norm(np.bincount(folds.related[rows], luck))
         by_chance = _BY_CHANCE * np.sum(np.bincount(folds.related[rows], shares) ** 2)
-        explains = share_explained(errors) > max(_EXPLAINED, by_chance)
+        explains = share_explained(errors) > max(_EXPLAINED, float(by_chance))
         if gain.max() <= _EVIDENCE * error and not explains:
             return 1
-        gain += _EXPECTED_WEIGHT * np.mean(expected, axis=0)
+        gain += np.mean(expected, axis=0)
         return 1 + int((gain - _PRICE * gain.max() * sizes).argmax())
 
 
@@ -97,7 +100,7 @@ def learn_rules(
     size = limits.leaves if len(rows) >= 2 * limits.leaf_rows else 1
     if folds is not None and size > 1:
         size = problem.size(folds)
-    tree, predictions = Node(), []
+    tree = Node()
     if size > 1:
         teacher = problem.teacher(slice(None))
         lesson = teacher.lesson
@@ -116,7 +119,7 @@ def learn_rules(
     conditions, rules = leaf_conditions(tree, columns, bins, rows), []
     leaves = tree.leaves(bins, rows)
     for when, leaf, value in zip(conditions, leaves, predictions, strict=True):
-        part = outcomes.reweighted(np.bincount(leaf, outcomes.weights[leaf], len(rows)))
+        part = outcomes.reweighted(outcomes.weights * np.isin(rows, leaf))
         worth = float(part.weights @ part.each(value))
         rules.append(Rule(when, value, len(leaf), worth))
     return Rules(rules)

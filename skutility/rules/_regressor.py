@@ -2,14 +2,13 @@
 
 import copy
 import numbers
-import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.metadata_routing import MetadataRequest
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skutility._input import (
     MAX_RULES,
@@ -22,6 +21,7 @@ from skutility._input import (
     check_lengths,
     check_limit,
     forget_fit,
+    warn,
 )
 from skutility._wrapping import check_groups, draw_seed
 from skutility.decision import Allowed, Choices, check_on_target
@@ -50,8 +50,8 @@ class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
     The rules are the leaves of one small tree, so each row meets exactly one of them.
     Their predictions are decisions, not unbiased forecasts. ``score`` is mean utility.
 
-    X may be an array, or a pandas, polars or Arrow table with numbers, text, categories,
-    booleans and missing values.
+    X may be an array, or a pandas, polars or Arrow table with numbers, text,
+    categories, booleans and missing values.
 
     Parameters
     ----------
@@ -169,8 +169,6 @@ class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
         forget_fit(self)
         limits, allowed = self._limits(), Allowed.of(self.choices, None)
         table, target = self._table(X, reset=True), as_target(y)
-        if np.asarray(y).ndim == 2:
-            column_or_1d(target[:, None], warn=True)
         check_lengths(X=table.n_rows, y=len(target))
         given = as_weights(sample_weight, len(target))
         groups = None if groups is None else check_groups(groups, len(target))
@@ -183,11 +181,7 @@ class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
         values = values_for(payoff, row_values, len(target), X)
         check_on_target(payoff, counted, allowed, take_values(values, rows))
         if not np.ptp(counted):
-            warnings.warn(
-                f"The target is constant ({len(rows)} sample(s) of {counted[0]:g}).",
-                UserWarning,
-                stacklevel=2,
-            )
+            warn(f"The target is constant ({len(rows)} sample(s) of {counted[0]:g}).")
         outcomes = Outcomes(payoff, target, weights, values).reweighted(weights)
         folds = None
         if self.cv is not None and min(len(rows), limits.leaves) > 1:

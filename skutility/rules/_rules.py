@@ -60,7 +60,7 @@ class InRange:
 
 @dataclass(frozen=True)
 class InSet:
-    """x is one of ``categories`` or, if ``negated``, is not. None stands for missing."""
+    """x is one of ``categories`` or, if ``negated``, is not. None means missing."""
 
     feature: str
     position: int

@@ -5,7 +5,7 @@ first averages that utility over similar rows.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +37,8 @@ _MAX_DRAWS, _TARGETS = 5000, 12
 _ENOUGH_ROWS, _MAX_BLENDS_PER_ROW, _NEIGHBOURS = 2500, 15, 10
 # The rules' cost grows with the features; of more, they get those the forest used most.
 _MAX_FEATURES = 100
-# Averaging blurs real edges too. So a row's own outcome keeps the share R² to this power
-# of its weight: most of it where there is little luck, and next to none elsewhere.
+# Averaging blurs real edges too. So a row's own outcome keeps R² to this power of its
+# weight: most of it where there is little luck, and next to none elsewhere.
 _TRUST_POWER = 3
 # In a rule's prediction, the forest's average counts as this many of its own rows.
 _PRIOR_ROWS = 300
@@ -105,7 +105,7 @@ class Forest:
     def errors(self, bins: Bins, own: Floats) -> Floats:
         """Return ``squared_errors`` for rows that it has not seen."""
         pairs = zip(self.trees, self.leaves(bins), strict=True)
-        total = sum(tree.tree_.value[leaf, :, 0] for (tree, _), leaf in pairs)
+        total: Any = sum(tree.tree_.value[leaf, :, 0] for (tree, _), leaf in pairs)
         return squared_errors(_some(own) - self.center, total / len(self.trees))
 
     def most_used(self) -> Indices:
@@ -201,7 +201,7 @@ def _averaged(values: Floats, leaf: Leaves, weights: Floats) -> Floats:
 def _blends(
     bins: Bins, unordered: Mask, rng: np.random.Generator
 ) -> tuple[Bins, Indices]:
-    """Return rows that take each cell from a real row or its neighbour, and that row."""
+    """Return rows with each cell from a real row or its neighbour, and that row."""
     n_rows = len(bins)
     count = min(_ENOUGH_ROWS - n_rows, _MAX_BLENDS_PER_ROW * n_rows)
     if count <= 0 or n_rows < 2:

@@ -15,9 +15,22 @@ from tests.common import with_checks
 from tests.rules.cases import fitted, messy, steps
 
 
+def expected_failures(estimator):
+    reason = (
+        "As in a forest, a heavy row is one observation and its copies are several."
+    )
+    return {
+        "check_supervised_y_2d": "A column of y is accepted without a warning.",
+        "check_sample_weight_equivalence_on_dense_data": reason,
+        "check_sample_weight_equivalence_on_sparse_data": reason,
+    }
+
+
 # Several checks use targets that are constant, or of a few values with none rare.
 @pytest.mark.filterwarnings("ignore:The target (is constant|has no outliers)")
-@with_checks([UtilityRuleRegressor(max_rules=2, cv=2)])
+@with_checks(
+    [UtilityRuleRegressor(max_rules=2, cv=2)], expected_failed_checks=expected_failures
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
