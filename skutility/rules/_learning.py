@@ -78,7 +78,8 @@ class _Problem:
         explains = share_explained(errors) > max(_EXPLAINED, float(by_chance))
         if gain.max() <= _EVIDENCE * error and not explains:
             return 1
-        gain += np.mean(expected, axis=0)
+        if explains:
+            gain += np.mean(expected, axis=0)
         return 1 + int((gain - _PRICE * gain.max() * sizes).argmax())
 
 
