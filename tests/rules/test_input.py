@@ -16,14 +16,7 @@ from tests.rules.cases import fitted, messy, steps
 
 
 def expected_failures(estimator):
-    reason = (
-        "As in a forest, a heavy row is one observation and its copies are several."
-    )
-    return {
-        "check_supervised_y_2d": "A column of y is accepted without a warning.",
-        "check_sample_weight_equivalence_on_dense_data": reason,
-        "check_sample_weight_equivalence_on_sparse_data": reason,
-    }
+    return {"check_supervised_y_2d": "A column of y is accepted without a warning."}
 
 
 # Several checks use targets that are constant, or of a few values with none rare.
