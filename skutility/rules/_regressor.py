@@ -134,7 +134,19 @@ class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
 
     def _table(self, X: Any, reset: bool) -> Table:
         table = dense_table(X)
+        names, known = table.names, getattr(self, "feature_names_in_", None)
+        if known is not None and names == known.tolist():
+            return table
         validate_data(self, table.data, reset=reset, skip_check_array=True)
+        # Older releases of scikit-learn do not see the names of newer polars frames.
+        if names is not None and all(isinstance(name, str) for name in names):
+            if reset:
+                self.feature_names_in_ = np.array(names, dtype=object)
+            elif known is not None:
+                raise ValueError(
+                    "X must have the columns that fit got, in the same order: "
+                    f"{known.tolist()}; got {names}."
+                )
         return table
 
     def fit(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
@@ -14,6 +15,7 @@ from skutility import (
     CustomUtility,
     Utility,
     UtilityRuleRegressor,
+    make_utility_scorer,
     mean_utility,
 )
 from tests.rules.cases import COST, fitted, steps
@@ -162,8 +164,12 @@ def test_stakes_by_keyword_reach_fit_and_score_with_and_without_routing():
         model.score(X, y)
     with pytest.raises(TypeError, match="unexpected keyword argument 'price'"):
         model.fit(X, y, margin=margin, price=margin)
+    # scikit-learn 1.6 routes nothing to a model's own score that it does not name.
+    old = sklearn.__version__.startswith("1.6")
+    scoring = make_utility_scorer(mean_utility, utility=model.utility) if old else None
     with config_context(enable_metadata_routing=True):
-        routed = cross_val_score(model, X, y, params={"margin": margin})
+        params = {"margin": margin}
+        routed = cross_val_score(model, X, y, scoring=scoring, params=params)
     plain = cross_val_score(model.set_params(utility=COST), X, y)
     assert routed == pytest.approx(plain)
 

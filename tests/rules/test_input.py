@@ -153,6 +153,8 @@ def test_columns_that_changed_since_fit_are_refused():
     model = fitted(frame, TARGET)
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame[["b", "a"]])
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(pa.table({"b": X[:, 1], "a": X[:, 0]}))
     with pytest.raises(ValueError, match="'b' of X held numbers in fit, but now"):
         model.predict(frame.astype({"b": str}))
 
