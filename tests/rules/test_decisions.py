@@ -166,7 +166,7 @@ def test_stakes_by_keyword_reach_fit_and_score_with_and_without_routing():
         model.fit(X, y, margin=margin, price=margin)
     # scikit-learn 1.6 routes nothing to a model's own score that it does not name.
     old = sklearn.__version__.startswith("1.6")
-    scoring = make_utility_scorer(mean_utility, utility=model.utility) if old else None
+    scoring = make_utility_scorer(model.utility) if old else None
     with config_context(enable_metadata_routing=True):
         params = {"margin": margin}
         routed = cross_val_score(model, X, y, scoring=scoring, params=params)
