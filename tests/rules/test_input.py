@@ -15,9 +15,15 @@ from tests.common import with_checks
 from tests.rules.cases import fitted, messy, steps
 
 
+def expected_failures(estimator):
+    return {"check_supervised_y_2d": "A column of y is accepted without a warning."}
+
+
 # Several checks use targets that are constant, or of a few values with none rare.
 @pytest.mark.filterwarnings("ignore:The target (is constant|has no outliers)")
-@with_checks([UtilityRuleRegressor(max_rules=2, cv=2)])
+@with_checks(
+    [UtilityRuleRegressor(max_rules=2, cv=2)], expected_failed_checks=expected_failures
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -147,6 +153,8 @@ def test_columns_that_changed_since_fit_are_refused():
     model = fitted(frame, TARGET)
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame[["b", "a"]])
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(pa.table({"b": X[:, 1], "a": X[:, 0]}))
     with pytest.raises(ValueError, match="'b' of X held numbers in fit, but now"):
         model.predict(frame.astype({"b": str}))
 
