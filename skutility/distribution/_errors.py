@@ -33,6 +33,9 @@ _BANDWIDTH, _WIDENING = 0.6, 8
 _POPULAR = 0.05
 # Beyond them it retreats faster than the forecast moves, so a trend leaves it behind.
 _RETREAT = 3
+# A tail that goes on in logarithms would soon rule the mean, so it ends at twice the
+# largest ratio that was seen.
+_MAX_LOG_BEYOND = np.log(2)
 
 
 class Sample(NamedTuple):
@@ -91,6 +94,7 @@ class LocalErrors:
     uses_spread: bool
     walls: Walls
     grid: Grid | None
+    extremes: tuple[float, float] = (-np.inf, np.inf)
 
     @classmethod
     def fit(cls, sample: Sample, shape: Shape, shrink: float) -> Self:
@@ -141,8 +145,10 @@ class LocalErrors:
     def _filled(self, sample: Sample, multiple: float, smooth: bool) -> Self:
         center, spread, y, weights, _ = sample
         errors = self.typical.link(y) - self.typical.linked(center)
+        low, high = min(errors.min(), 0), max(errors.max(), 0)
         if self.uses_spread:
-            errors /= spread
+            # A case that was wrongly thought sure must not lend others a giant error.
+            errors = (errors / spread).clip(low, high)
         width = max(1, round(multiple * usual_width(len(y))))
         nodes = nodes_for(center, width)
         table, counts = np.empty((len(nodes), len(LEVELS))), []
@@ -152,7 +158,8 @@ class LocalErrors:
             counts.append(1 / (kernel @ kernel))
         if smooth:
             table = _smoothed(table, float(np.median(counts)))
-        return replace(self, nodes=nodes, errors=table)
+        extremes = low - _MAX_LOG_BEYOND, high + _MAX_LOG_BEYOND
+        return replace(self, nodes=nodes, errors=table, extremes=extremes)
 
     def quantiles(
         self, center: Floats, spread: Floats, which: slice | Indices
@@ -161,6 +168,8 @@ class LocalErrors:
         values = between_rows(self.errors[:, which], self.nodes, center)
         if self.uses_spread:
             values *= spread[:, None]
+        if self.typical.link.power == 0:
+            values.clip(*self.extremes, out=values)
         values += self.typical.linked(center)[:, None]
         values = self.typical.link.inverse(values)
         low, high = self.walls.around(center)

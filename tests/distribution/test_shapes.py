@@ -146,3 +146,11 @@ def test_intervals_hold_around_a_model_that_is_mostly_noise(estimator):
     X, y = rows(lambda a, b, z, rng: 3 * a + z, 5000)
     low, high = fitted(X[:1500], y[:1500], estimator).predict_interval(X[1500:]).T
     assert_allclose(np.mean((low <= y[1500:]) & (y[1500:] <= high)), 0.9, atol=0.025)
+
+
+def test_a_surprise_among_sure_rows_blows_up_no_tail():
+    X, y = rows(lambda a, b, z, rng: np.exp(a + z * np.where(b > 0, 0.8, 0.01)))
+    y[np.flatnonzero(X[:, 1] < -1)[:3]] *= 3
+    model = fitted(X, y, hard.LOG_RIDGE)
+    tops = model.predict_quantiles(X_NEW, 1) / np.exp(X_NEW[:, 0])
+    assert np.log(tops).max() < 5 * 0.8
