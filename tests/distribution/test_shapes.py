@@ -53,7 +53,7 @@ def test_a_value_that_many_rows_share_has_its_own_chance(
     estimator, method, target, atom
 ):
     X, y = rows(target)
-    found = fitted(X, y, estimator, method).predict_distribution(X_NEW)
+    found = fitted(X, y, estimator, method).predict_distribution(X)
     assert_allclose(chance_of(found, atom).mean(), np.mean(y == atom), atol=0.04)
     if atom in (y.min(), y.max()):
         assert atom in (possible(found).min(), possible(found).max())
