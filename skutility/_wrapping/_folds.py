@@ -100,7 +100,7 @@ def _shuffled(cv: int, groups: Any, originals: Indices, seed: int) -> list[Split
         units = connected_components(links, directed=False)[1][labels]
         # Copies that tie most groups together would leave nothing to learn from.
         units = labels if np.bincount(units).max() > n_rows / 2 else units
-    n_units = len(np.unique(units))
+    n_units = np.count_nonzero(np.bincount(units))
     splitter = KFold if n_units == n_rows else GroupKFold
     folds = splitter(min(cv, MAX_FOLDS, n_units), shuffle=True, random_state=seed)
     parts = folds.split(units, None, None if splitter is KFold else units)

@@ -98,7 +98,7 @@ class Unseen(NamedTuple):
 
 
 def _shape(training: Training, bounds: tuple[float, float]) -> Shape:
-    first = np.unique(training.originals[training.case_weights > 0])
+    first = np.flatnonzero(np.bincount(training.originals, training.case_weights))
     return Shape.of(training.y[first], bounds)
 
 
