@@ -98,7 +98,7 @@ class NearOrFar(Family):
         beyond = places[:, 1] < 0
         if not beyond.any():
             return self.near(places)
-        far = self.far(places[:, :2] * np.c_[np.ones(len(places)), 1 - 2 * beyond])
+        far = self.far(np.c_[places[:, 0], np.abs(places[:, 1])])
         if beyond.all():
             return far
         near = self.near(places[~beyond])

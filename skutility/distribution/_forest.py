@@ -39,10 +39,10 @@ def out_of_bag(model: Any, training: Training) -> Unseen | None:
     if share < _MIN_SHARE_UNSEEN:
         return None
     total, squares = np.zeros((2, len(count)))
+    given = training.rows.exposure
+    exposure = np.ones(len(count)) if given is None else given
     # Counted from a typical value and in shares of the range, squares stay accurate.
-    rate = training.y / (
-        1 if training.rows.exposure is None else training.rows.exposure
-    )
+    rate = training.y / exposure
     origin, unit = np.median(rate), np.ptp(rate) or 1.0
     for part in blocks(len(count)):
         leaves = forest.apply(take_rows(inputs, part))
@@ -56,6 +56,5 @@ def out_of_bag(model: Any, training: Training) -> Unseen | None:
     count, mean = count[rows], total[rows] / count[rows]
     among_trees = (squares[rows] - count * mean**2).clip(0) / np.maximum(count - 1, 1)
     noise = unit * np.sqrt(among_trees * (1 / count - 1 / unseen.shape[1]))
-    exposure = 1 if training.rows.exposure is None else training.rows.exposure[rows]
-    forecast = (origin + unit * mean) * exposure
-    return Unseen(rows, forecast, [], True, noise * exposure)
+    forecast = (origin + unit * mean) * exposure[rows]
+    return Unseen(rows, forecast, [], True, noise * exposure[rows])
