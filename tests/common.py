@@ -35,6 +35,10 @@ def newsvendor(demand, order):
     return 5 * np.minimum(demand, order) - order
 
 
+def priced_newsvendor(demand, order, price):
+    return price * np.minimum(demand, order) - order
+
+
 LEARNED = {
     "boxplot": BoxplotRelevance("both"),
     "boxplot high": BoxplotRelevance("high"),
