@@ -1,6 +1,7 @@
 """Time and memory, each as a ratio to a yardstick measured in the same run."""
 
 import argparse
+import itertools
 import pickle
 import warnings
 from functools import partial
@@ -10,10 +11,11 @@ from sklearn.base import clone
 from sklearn.metrics import mean_absolute_error
 
 from benchmarks.measure import peak_megabytes, print_table, seconds
-from benchmarks.protocol import LOSSES, make_learner
+from benchmarks.protocol import LEARNERS, LOSSES, make_learner
 from benchmarks.synthetic import outcomes
 from skutility import (
     BoxplotRelevance,
+    DistributionRegressor,
     KDERelevance,
     Utility,
     UtilityWeightedRegressor,
@@ -137,8 +139,26 @@ def scaling() -> None:
     print_table(["1e5 → 1e6 rows", "Seconds", "Peak MB"], rows)
 
 
+def one_row() -> None:
+    """Time a single prediction, in which the fixed cost of a call is nearly all."""
+    rows = []
+    for learner, n in itertools.product(LEARNERS, (2_000, 20_000)):
+        X, y = table(n + 1)
+        plain = make_learner(learner)
+        wrappers = DistributionRegressor, UtilityWeightedRegressor
+        models = plain, *(wrap(clone(plain), random_state=0) for wrap in wrappers)
+        alone, *wrapped = (
+            1e3 * seconds(partial(model.fit(X[:n], y[:n]).predict, X[n:]), 20)
+            for model in models
+        )
+        cells = (f"{ms:.2f} ({ms / alone:.1f}×)" for ms in wrapped)
+        rows.append([learner, f"{n:,}", f"{alone:.2f}", *cells])
+    print_table(["Learner", "Rows", "Plain, ms", "Mean, ms", "Decision, ms"], rows)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (metrics, rivals, regressor, scaling)}
+    every = metrics, rivals, regressor, scaling, one_row
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     for name in parser.parse_args().only:
