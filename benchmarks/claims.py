@@ -3,8 +3,9 @@
 The folder holds cars.csv.gz and motorcycles.csv.gz, which are dataCar (de Jong and
 Heller 2008) and dataOhlsson (Ohlsson and Johansson 2010) in the R package insuranceData
 1.0. A random half of the policies trains. Figures are of that half unless they say
-otherwise, and are given for two seeds. A large claim is one above the 95% quantile of
-the positive claims, and its excess is the part above that quantile.
+otherwise, and are given for two seeds. Only the wrapped model could depend on the seed,
+so the last line shows what chance does: the same rows in another order. A large claim
+is one above the 95% quantile of the positive claims, and its excess is the part above.
 """
 
 import argparse
@@ -71,10 +72,14 @@ def evaluate(train: Policies, test: Policies, seed: int) -> tuple[dict, np.ndarr
 
 def column(train: Policies, test: Policies) -> dict[str, str]:
     (one, first), (other, second) = (evaluate(train, test, seed) for seed in SEEDS)
-    size = np.maximum((np.abs(first) + np.abs(second)) / 2, np.finfo(float).tiny)
-    change = np.median(np.abs(second - first) / size)
+    order = np.random.default_rng(0).permutation(len(train.cost))
+    shuffled = Policies(train.X.iloc[order], train.cost[order], train.years[order])
+    third = evaluate(shuffled, test, SEEDS[0])[1][order.argsort()]
     cells = {name: f"{one[name]:.3f}; {other[name]:.3f}" for name in one}
-    return cells | {"Median change of a premium with the seed": f"{change:.1%}"}
+    for cause, premiums in ("the seed", second), ("the rows' order", third):
+        change = np.median(2 * np.abs(premiums - first) / (premiums + first))
+        cells[f"Median change of a premium with {cause}"] = f"{change:.1%}"
+    return cells
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Utility-based regression for scikit-learn."""
 
+from skutility import _stored
 from skutility.decision import allocate, best_prediction, expected_utility
 from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import (
@@ -59,7 +60,9 @@ from skutility.utility import (
     Utility,
 )
 
-__version__ = "0.1.0"
+_stored.register()
+
+__version__ = "0.2.0"
 
 __all__ = [
     "AlarmUtility",

@@ -28,7 +28,7 @@ def test_other_packages_are_imported_through_public_names_only():
 
 def test_public_names_are_at_the_top_level_too():
     rooms = {room.name for room in pkgutil.iter_modules([str(PACKAGE)])}
-    rooms -= {"_input", "_wrapping", "sampling", "plot"}
+    rooms -= {"_input", "_stored", "_wrapping", "sampling", "plot"}
     modules = (importlib.import_module(f"skutility.{room}") for room in rooms)
     assert {name for module in modules for name in module.__all__} == set(
         skutility.__all__

@@ -4,53 +4,27 @@
 written again. Under any other scikit-learn, the release in git's history writes one.
 """
 
-import gzip
 import io
-import os
 import pickle
-import subprocess
-import sys
-import zipfile
-from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
-import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from tests.releases import load_stored
 from tests.stored_models import answers, models, rows
 
-FORMAT_1 = "5edc857"
-ROOT = Path(__file__).parent.parent
 NAMES = [name for name, _, _ in models()]
 FORESTS = [name for name in NAMES if name.startswith("forest")]
 X, Y = rows(600, 1)
 
 
-def store_with_release(folder):
-    command = ["git", "archive", "--format=zip", FORMAT_1, "skutility"]
-    archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
-    if archive.returncode:
-        pytest.skip(f"This version of scikit-learn needs the commit {FORMAT_1}.")
-    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
-    subprocess.run(
-        [sys.executable, "-m", "tests.stored_models", "stored.gz"],
-        cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(ROOT)},
-        check=True,
-    )
-    return folder / "stored.gz"
-
-
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
-    path = ROOT / "tests" / "data" / f"format_1_sklearn_{sklearn.__version__}.pkl.gz"
-    if not path.exists():
-        path = store_with_release(tmp_path_factory.mktemp("release"))
-    return pickle.loads(gzip.decompress(path.read_bytes()))
+    return load_stored(1, tmp_path_factory.mktemp("release"))
 
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) - set(FORESTS)))
@@ -80,6 +54,12 @@ def test_an_old_model_can_be_stored_again(stored, name):
     joblib.dump(model, file := io.BytesIO())
     again = joblib.load(io.BytesIO(file.getvalue()))
     assert_array_equal(again.predict(X[form][:40]), model.predict(X[form][:40]))
+
+
+def test_old_models_are_stored_again_under_the_names_that_format_2_gave_them(stored):
+    data = pickle.dumps(stored)
+    assert b"skutility.regressor._stored" in data
+    assert b"skutility._stored" not in data
 
 
 @pytest.mark.parametrize("name", ["ridge", "forest"])

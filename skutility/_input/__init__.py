@@ -46,6 +46,7 @@ from skutility._input._rows import (
     take_columns,
     take_rows,
 )
+from skutility._input._stamp import StampedEstimator, State, register_migration
 from skutility._input._table import Cells, Role, SparseTable, Table
 from skutility._input._user_code import (
     call_user_function,
@@ -71,6 +72,8 @@ __all__ = [
     "Mask",
     "Role",
     "SparseTable",
+    "StampedEstimator",
+    "State",
     "Table",
     "as_floats",
     "as_numbers",
@@ -102,6 +105,7 @@ __all__ = [
     "label_of",
     "limit_generator",
     "own_copy",
+    "register_migration",
     "role_of_type",
     "row_labels",
     "take_columns",

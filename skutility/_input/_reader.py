@@ -37,6 +37,9 @@ class FeatureReader:
             column = column_at(X, index)
             if column.dtype.kind in "biuf":
                 columns.append(index)
+                if hasattr(X, "iloc") and X.dtypes.iloc[index].name == "category":
+                    labels = np.unique(column[~np.isnan(column)]).tolist()
+                    codes[index] = {label: float(label) for label in labels}
             elif column.dtype.kind in "OUS":
                 items = column.tolist()
                 labels = {item for item in items if isinstance(item, str | bytes)}

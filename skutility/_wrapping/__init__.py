@@ -2,10 +2,11 @@
 
 from skutility._wrapping._folds import (
     MAX_FOLDS,
+    Split,
     check_groups,
     find_originals,
-    is_partition,
     make_splits,
+    splits_of,
 )
 from skutility._wrapping._nesting import (
     core_input,
@@ -26,6 +27,7 @@ from skutility._wrapping._wrapper import Wrapper
 __all__ = [
     "MAX_FOLDS",
     "Query",
+    "Split",
     "Training",
     "Wrapper",
     "check_groups",
@@ -38,13 +40,13 @@ __all__ = [
     "find_originals",
     "fitted_layers",
     "has_sampler",
-    "is_partition",
     "layers",
     "make_splits",
     "nested",
     "plain_name",
     "predict_with",
     "rows_in",
+    "splits_of",
     "steps_ignore_target",
     "takes_weights",
 ]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import GroupKFold, KFold
+from sklearn.model_selection import GroupKFold
 
 from skutility._input import Floats, Indices, check_lengths, row_labels
 from skutility._wrapping._splitting import limited_splits
@@ -63,11 +63,14 @@ def make_splits(
 ) -> list[Split]:
     """Return the folds on which the wrapped model's errors are measured."""
     if isinstance(cv, numbers.Integral):
-        return _shuffled(int(cv), groups, originals, seed)
+        n_folds = min(int(cv), MAX_FOLDS)
+        if groups is None:
+            return _stratified(n_folds, y, originals, seed)
+        return _grouped(n_folds, groups, originals, seed)
     splits = _merged(limited_splits(cv, X, y, groups), len(y))
     if not splits:
         raise ValueError("cv gave no splits. A generator can be used only once.")
-    if groups is None and is_partition(splits, len(y)):
+    if groups is None and _is_partition(splits, len(y)):
         return _complete(np.isin(originals, test) for _, test in splits) or splits
     unseen = (~np.isin(originals[train], originals[test]) for train, test in splits)
     return [
@@ -76,7 +79,7 @@ def make_splits(
     ]
 
 
-def is_partition(splits: list[Split], n_rows: int) -> bool:
+def _is_partition(splits: list[Split], n_rows: int) -> bool:
     """Tell whether each row is held out once, by a model that saw all other folds."""
     return sum(len(test) for _, test in splits) == n_rows and all(
         len(train) + len(test) == n_rows for train, test in splits
@@ -88,26 +91,36 @@ def _complete(held_out: Iterable[np.ndarray]) -> list[Split]:
     return [Split(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
 
 
-def _shuffled(cv: int, groups: Any, originals: Indices, seed: int) -> list[Split]:
-    units, n_rows = originals, len(originals)
-    if groups is not None:
-        labels = np.unique(groups, return_inverse=True)[1]
-        if not labels.any():
-            raise ValueError("groups must hold at least two groups; it holds one.")
-        links = coo_matrix(
-            (np.ones(n_rows), (labels, labels[originals])), (n_rows,) * 2
-        )
-        units = connected_components(links, directed=False)[1][labels]
-        # Copies that tie most groups together would leave nothing to learn from.
-        units = labels if np.bincount(units).max() > n_rows / 2 else units
-    n_units = np.count_nonzero(np.bincount(units))
-    splitter = KFold if n_units == n_rows else GroupKFold
-    folds = splitter(min(cv, MAX_FOLDS, n_units), shuffle=True, random_state=seed)
-    parts = folds.split(units, None, None if splitter is KFold else units)
-    splits = [Split(*part) for part in parts]
-    if n_rows >= _MANY_ROWS and groups is None:
-        return splits[: -(-_ENOUGH_CASES * len(splits) // n_rows)]
+def splits_of(folds: Indices) -> list[Split]:
+    """Hold out the rows of each label in turn."""
+    return _complete(folds == fold for fold in np.unique(folds))
+
+
+def _stratified(n_folds: int, y: Floats, originals: Indices, seed: int) -> list[Split]:
+    """Deal the rows in the order of y, so that each fold gets its share of extremes."""
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(np.unique(originals))
+    rows = rows[np.argsort(-y[rows], kind="stable")]
+    rounds = np.tile(np.arange(n_folds), (-(-len(rows) // n_folds), 1))
+    folds = np.zeros(len(y), np.intp)
+    folds[rows] = rng.permuted(rounds, axis=1).ravel()[: len(rows)]
+    splits = splits_of(folds[originals])
+    if len(y) >= _MANY_ROWS:
+        return splits[: -(-_ENOUGH_CASES * len(splits) // len(y))]
     return splits
+
+
+def _grouped(n_folds: int, groups: Any, originals: Indices, seed: int) -> list[Split]:
+    labels, n_rows = np.unique(groups, return_inverse=True)[1], len(originals)
+    if not labels.any():
+        raise ValueError("groups must hold at least two groups; it holds one.")
+    links = coo_matrix((np.ones(n_rows), (labels, labels[originals])), (n_rows,) * 2)
+    units = connected_components(links, directed=False)[1][labels]
+    # Copies that tie most groups together would leave nothing to learn from.
+    units = labels if np.bincount(units).max() > n_rows / 2 else units
+    n_folds = min(n_folds, len(np.unique(units)))
+    folds = GroupKFold(n_folds, shuffle=True, random_state=seed)
+    return [Split(*part) for part in folds.split(units, None, units)]
 
 
 def _merged(parts: Iterable[tuple[Any, Any]], n_rows: int) -> list[Split]:

@@ -46,6 +46,11 @@ from skutility._wrapping._routing import (
 )
 from skutility._wrapping._scoring import unweighted_scoring
 
+# Enough rows to compare two forecasts, and few enough to make one block.
+_TRIED_ROWS = 2000
+# So few twins tell nothing of new rows.
+_FEW_TWINS = 100
+
 
 def check_wrapper(wrapper: Any) -> None:
     """Refuse bad values of the parameters that all wrappers have."""
@@ -149,6 +154,19 @@ class Training:
         """The position of the first row of which each row is an exact copy."""
         return find_originals(self.rows.X, self.y)
 
+    def catalogue(self, cv: Any) -> Indices:
+        """Return some rows that have a twin, if new rows may well repeat them too.
+
+        That is so where most rows have one, unless all were copied alike, or ``groups``
+        or a splitter say what new rows are like.
+        """
+        counts = np.bincount(self.originals)[self.originals]
+        twins = np.flatnonzero((counts > counts.min()) & (self.case_weights > 0))
+        stated = self.groups is not None or not isinstance(cv, numbers.Integral)
+        if stated or len(twins) <= max(len(counts) / 2, _FEW_TWINS):
+            return twins[:0]
+        return twins[:: 1 + len(twins) // _TRIED_ROWS]
+
     def _select(self, rows: Indices, train: Indices) -> Query:
         query = self.rows.take(rows)
         return (
@@ -211,15 +229,14 @@ class Training:
         """Return the model fitted on all rows."""
         return self._fit(None)
 
-    def fit_fold(self, split: Split, keep_model: bool) -> tuple[Any, Floats]:
-        """Return a fold's model, if wanted, and its forecasts of the test rows."""
+    def fit_fold(self, split: Split) -> Floats:
+        """Return the forecasts of a fold's test rows."""
         try:
             model = self._fit(split.train)
-            forecast = self._select(split.test, split.train).forecast(model)
+            return self._select(split.test, split.train).forecast(model)
         except Exception as error:
             error.add_note(
                 "This happened in one of the inner folds on which the wrapped model's "
                 "errors are measured (see cv)."
             )
             raise
-        return model if keep_model else None, forecast

@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
+from sklearn.base import MetaEstimatorMixin, RegressorMixin
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
 )
 from sklearn.utils.validation import check_is_fitted
 
+from skutility._input import StampedEstimator
 from skutility._wrapping._query import Query, make_query
 from skutility._wrapping._routing import resolve_aliases
 from skutility._wrapping._training import inherit_tags
 
 
-class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     """An estimator around ``estimator``, whose fitted clone is ``estimator_``."""
 
     estimator: Any

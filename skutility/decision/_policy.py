@@ -14,7 +14,7 @@ from skutility.distribution import Family, Located, Source
 from skutility.utility import Payoff, RowValues, take_values
 
 # A table is dropped if it loses more expected utility against the search than this
-# share of the payoff's own mean deviation.
+# share of the payoff's own mean deviation; from half of it on, its answers are checked.
 _MAX_LOSS = 0.005
 # Both are judged with the centre moved by these shares of the interquartile range. What
 # the search gains by sitting on one of the quantiles that stand for a smooth
@@ -59,11 +59,11 @@ class Policy:
         places = np.tile(chart.sample, (len(_SHIFTS), 1))
         places[:, 0] += np.outer(_SHIFTS, iqr).ravel()
         judge = direct.search.cut(family(places), payoff, {})
-        for checks in False, True:
+        for checks, loss in (False, _MAX_LOSS / 2), (True, _MAX_LOSS):
             cached = cls(direct.search, table, checks)
             both = np.c_[exact, cached.decide(family, rows, payoff, {})]
             worth = judge.expected(np.tile(both, (len(_SHIFTS), 1))).mean(axis=0)
-            if worth[1] >= worth[0] - _MAX_LOSS * risk:
+            if worth[1] >= worth[0] - loss * risk:
                 return cached
         return direct
 

@@ -163,16 +163,29 @@ class Search:
 
     def _quantile(self, stakes: Stakes, quantile: Floats) -> Choice:
         """Return the best action where expected utility has one peak, at a quantile."""
+        quantile = quantile.clip(*self._range(stakes))
         best, above = (side[:, 0] for side in self.allowed.around(quantile))
         if (best != above).any():
             lower, upper = stakes.expected(np.c_[best, above]).T
             best = np.where(upper > lower, above, best)
         return Choice(best, best, best)
 
-    def _ends(self, stakes: Stakes) -> tuple[Floats, Floats]:
-        """Return the lowest and the highest action that is searched in each row."""
+    def _range(self, stakes: Stakes) -> tuple[Floats, Floats]:
+        """Return the range of each row's outcomes and of ``reach``.
+
+        Where ``reach`` ends at 0, a far tail alone takes no action past it.
+        """
         low = np.minimum(stakes.outcomes[:, :1], self.reach[0])
         high = np.maximum(stakes.outcomes[:, -1:], self.reach[1])
+        if self.reach[0] == 0 < self.reach[1]:
+            low[stakes.mean > 0] = 0
+        if self.reach[0] < 0 == self.reach[1]:
+            high[stakes.mean < 0] = 0
+        return low, high
+
+    def _ends(self, stakes: Stakes) -> tuple[Floats, Floats]:
+        """Return the lowest and the highest action that is searched in each row."""
+        low, high = self._range(stakes)
         return self.allowed.around(low)[0], self.allowed.around(high)[1]
 
     def _terrain(self, stakes: Stakes, effort: Effort) -> Terrain:
@@ -236,7 +249,7 @@ class Search:
         shares = np.linspace(0, 1, 2 + effort.even)
         plain = [
             stakes.mean[:, None],
-            _spaced(outcomes, effort.ranked),
+            _spaced(outcomes, effort.ranked).clip(*self._range(stakes)),
             low * (1 - shares) + high * shares,
         ]
         if allowed.listed is not None:
@@ -301,6 +314,10 @@ class Search:
         tried = np.hstack(
             [allowed.nearest(anchor), self.candidates(stakes, effort, terrain)]
         )
+        # The anchor may be the mean but for rounding, and the two would pass for a tie.
+        gap = 1e-14 * np.abs(stakes.outcomes).max(axis=1)
+        same = np.abs(tried[:, 1] - tried[:, 0]) <= gap
+        tried[same, 1] = tried[same, 0]
         worth = stakes.expected(tried)
         stakes.check_defined(tried, worth)
         if self._every(stakes, effort) is None:

@@ -13,7 +13,6 @@ from sklearn.utils import check_array
 from skutility._input import Floats
 from skutility._wrapping import final_candidates, final_core
 from skutility.distribution._distribution import Distribution
-from skutility.distribution._windows import LEVELS, MASSES
 
 _METHODS = (
     "predict_distribution, predict(return_std=True), predict(quantiles=), pred_dist or "
@@ -25,18 +24,18 @@ class NoDistributionError(ValueError):
     """A model has no distribution of its own, or none that can be read."""
 
 
-def _quantiles_of(found: Any) -> Any:
+def _quantiles_of(found: Any, levels: Floats) -> Any:
     """Read distributions in the manner of scipy.stats, one for each row."""
-    return found.ppf(LEVELS[:, None]).T if hasattr(found, "ppf") else found
+    return found.ppf(levels[:, None]).T if hasattr(found, "ppf") else found
 
 
-def _own(model: Any, X: Any, **params: Any) -> Any:
+def _own(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
     found = model.predict_distribution(X, **params)
     is_table = isinstance(found, list) or getattr(found, "ndim", None) == 2
-    return Distribution(found) if is_table else _quantiles_of(found)
+    return Distribution(found) if is_table else _quantiles_of(found, levels)
 
 
-def _normal(model: Any, X: Any, **params: Any) -> Any:
+def _normal(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
     with warnings.catch_warnings():
         if isinstance(model, BayesianRidge | ARDRegression):
             # They work out the deviation from X as given, and fail on mixed dtypes. The
@@ -44,19 +43,19 @@ def _normal(model: Any, X: Any, **params: Any) -> Any:
             X = check_array(X, accept_sparse=True, dtype=np.float64)
             warnings.filterwarnings("ignore", "X does not have valid feature names")
         mean, deviation = model.predict(X, return_std=True, **params)
-    return np.reshape(mean, (-1, 1)) + np.reshape(deviation, (-1, 1)) * norm.ppf(LEVELS)
+    return np.reshape(mean, (-1, 1)) + np.reshape(deviation, (-1, 1)) * norm.ppf(levels)
 
 
-def _quantile_forest(model: Any, X: Any, **params: Any) -> Any:
-    return model.predict(X, **params | {"quantiles": LEVELS.tolist()})
+def _quantile_forest(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
+    return model.predict(X, **params | {"quantiles": levels.tolist()})
 
 
-def _ngboost(model: Any, X: Any, **params: Any) -> Any:
-    return _quantiles_of(model.pred_dist(X, **params))
+def _ngboost(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
+    return _quantiles_of(model.pred_dist(X, **params), levels)
 
 
-def _skpro(model: Any, X: Any, **params: Any) -> Any:
-    return model.predict_quantiles(X, LEVELS.tolist(), **params)
+def _skpro(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
+    return model.predict_quantiles(X, levels.tolist(), **params)
 
 
 def _adapter(core: Any) -> Callable[..., Any] | None:
@@ -91,22 +90,27 @@ def check_native(estimator: Any, name: str) -> None:
 
 
 def ask(
-    core: Any, X: Any, n_rows: int, params: dict[str, Any]
+    core: Any,
+    X: Any,
+    n_rows: int,
+    params: dict[str, Any],
+    levels: Floats,
+    masses: Floats,
 ) -> tuple[Floats, Floats, bool]:
     """Return a regressor's outcomes, their weights, and whether it listed them itself.
 
-    Otherwise they are its quantiles, which may be infinite.
+    Otherwise they are its quantiles at ``levels``, which may be infinite.
     """
     if (adapter := _adapter(core)) is None:
         raise NoDistributionError(
             f"'native' needs a model with {_METHODS}, but the search chose {core!r}."
         )
-    found = adapter(core, X, **params)
+    found = adapter(core, X, levels, params)
     if isinstance(found, Distribution) and len(found) == n_rows:
         return found.outcomes, found.weights, True
-    if getattr(found, "shape", None) == (n_rows, len(LEVELS)):
+    if getattr(found, "shape", None) == (n_rows, len(levels)):
         values = np.asarray(found, dtype=np.float64)
-        return values, np.broadcast_to(MASSES, values.shape), False
+        return values, np.broadcast_to(masses, values.shape), False
     raise NoDistributionError(
         f"'native' cannot read the distribution of {type(core).__name__}, which gave a "
         f"{type(found).__name__} for {n_rows} rows. It takes a Distribution, an array "

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from skutility._input import as_table, blocks, take_rows
 from skutility._wrapping import Training, core_input, fitted_layers, has_sampler, layers
-from skutility.distribution._held_out import Unseen
+from skutility.distribution._cross_fit import Unseen
 
 # An ordinary bootstrap leaves a row out of 37% of the trees. With far fewer, as under
 # heavy weights or with copies, their mean is too poor a stand-in for the forest.
@@ -38,23 +38,15 @@ def out_of_bag(model: Any, training: Training) -> Unseen | None:
     share = np.average(count, weights=training.case_weights) / unseen.shape[1]
     if share < _MIN_SHARE_UNSEEN:
         return None
-    total, squares = np.zeros((2, len(count)))
-    given = training.rows.exposure
-    exposure = np.ones(len(count)) if given is None else given
-    # Counted from a typical value and in shares of the range, squares stay accurate.
-    rate = training.y / exposure
-    origin, unit = np.median(rate), np.ptp(rate) or 1.0
+    total = np.zeros(len(count))
     for part in blocks(len(count)):
         leaves = forest.apply(take_rows(inputs, part))
         for tree, leaf, out in zip(
             forest.estimators_, leaves.T, unseen[part].T, strict=True
         ):
-            value = (tree.tree_.value.ravel()[leaf] - origin) / unit * out
-            total[part] += value
-            squares[part] += value**2
+            total[part] += tree.tree_.value.ravel()[leaf] * out
+    if training.rows.exposure is not None:
+        total *= training.rows.exposure
     rows = np.flatnonzero(count)
-    count, mean = count[rows], total[rows] / count[rows]
-    among_trees = (squares[rows] - count * mean**2).clip(0) / np.maximum(count - 1, 1)
-    noise = unit * np.sqrt(among_trees * (1 / count - 1 / unseen.shape[1]))
-    forecast = (origin + unit * mean) * exposure[rows]
-    return Unseen(rows, forecast, [], True, noise * exposure[rows])
+    units = originals[rows]
+    return Unseen(rows, total[rows] / count[rows], units, units % 5)

@@ -13,7 +13,8 @@ from skutility._input import Floats, as_floats, blocks, own_copy, warn
 from skutility._wrapping import Query, Training, core_input, fitted_layers, rows_in
 from skutility.distribution._adapters import ask
 from skutility.distribution._distribution import Distribution, unchecked
-from skutility.distribution._shape import Grid, Shape
+from skutility.distribution._levels import LEVELS, MASSES
+from skutility.distribution._shape import Grid
 from skutility.distribution._source import Family, Located, Source
 
 # Other packages have a high cost per call, so their blocks are larger than ours.
@@ -85,19 +86,26 @@ class _RateSpread(NamedTuple):
 
 @dataclass(frozen=True)
 class NativeSource(Source):
-    """The model's own distribution, kept within the bounds and on the target's grid."""
+    """The model's own distribution, kept within the bounds and on the target's grid.
+
+    Quantiles are asked for at ``levels``, and have the probabilities ``masses``.
+    """
 
     bounds: tuple[float, float]
     grid: Grid | None
     spread: _RateSpread | None
+    levels: Floats
+    masses: Floats
     family = _Listed()
     chart = None
 
     @classmethod
     def fit(cls, model: Any, training: Training, bounds: tuple[float, float]) -> Self:
         """Try the model on training rows, so that a fault shows in ``fit``."""
-        grid = Shape.of(training.counted, bounds).grid
-        source = cls(grid.inside(*bounds) if grid else bounds, grid, None)
+        grid = Grid.of(np.unique(training.counted))
+        source = cls(
+            grid.inside(*bounds) if grid else bounds, grid, None, LEVELS, MASSES
+        )
         counted = np.flatnonzero(training.case_weights)
         size = _TRIAL_ROWS if training.rows.exposure is None else _ROWS_PER_CALL
         rows = np.sort(np.random.default_rng(training.seed).permutation(counted)[:size])
@@ -122,7 +130,9 @@ class NativeSource(Source):
             raise ValueError("X is empty: it has no rows.")
         for rows in blocks(n_rows, _ROWS_PER_CALL):
             X, exposure, params = inputs.take(rows)
-            values, weights, listed = ask(core, own_copy(X), rows_in(X), params)
+            values, weights, listed = ask(
+                core, own_copy(X), rows_in(X), params, self.levels, self.masses
+            )
             forecast = _forecast(core, X, params, values)
             values = _in_units_of_y(np.c_[values, forecast], wrappers)
             values, forecast = values[:, :-1], values[:, -1]

@@ -1,6 +1,5 @@
 """The meta-estimator that gives any regressor a distribution."""
 
-import numbers
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Self
@@ -9,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import r2_score
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from skutility._input import (
@@ -18,18 +16,14 @@ from skutility._input import (
     check_bounds,
     check_choice,
     check_inside,
-    check_jobs,
     forget_fit,
 )
 from skutility._wrapping import (
-    MAX_FOLDS,
     Training,
     Wrapper,
     check_wrapper,
     final_core,
-    is_partition,
     layers,
-    make_splits,
     plain_name,
     rows_in,
     steps_ignore_target,
@@ -39,14 +33,16 @@ from skutility.distribution._adapters import (
     check_native,
     has_own_distribution,
 )
+from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import (
     Distribution,
     check_levels,
     interval_levels,
     joined,
 )
+from skutility.distribution._estimate import Estimate
+from skutility.distribution._features import Features
 from skutility.distribution._forest import is_forest, out_of_bag
-from skutility.distribution._held_out import ForecastSource, ResidualSource, Unseen
 from skutility.distribution._native import NativeSource
 from skutility.distribution._source import ConstantSource, Source
 
@@ -58,8 +54,10 @@ _CONSTRAINTS = ("monotonic_cst", "monotone_constraints")
 class DistributionRegressor(Wrapper):
     """Give any regressor a distribution of y for each row.
 
-    Outcomes keep the target's shape: a value that many rows share has a probability of
-    its own, counts stay whole, and errors in proportion to a positive target stay so.
+    It starts from the wrapped model's forecast, and leaves it only as far as errors on
+    unseen rows support. Outcomes keep the target's shape: a value that many rows share
+    has a probability of its own, counts stay whole, and relative errors stay relative.
+    The notes give the algorithm.
 
     Parameters
     ----------
@@ -68,8 +66,8 @@ class DistributionRegressor(Wrapper):
     method : {"auto", "residuals", "forecast", "forest", "native"}, default="auto"
         Where the distribution comes from.
 
-        - ``"residuals"``: the errors made on held-out rows with a similar forecast,
-          moved and scaled where light models can predict them from the features.
+        - ``"residuals"``: the errors on held-out rows, and what the features tell of
+          their sign and size.
         - ``"forecast"``: the same without the features. No quantile falls when the
           forecast rises.
         - ``"forest"``: like ``"residuals"``, from the out-of-bag forecasts of a random
@@ -83,14 +81,15 @@ class DistributionRegressor(Wrapper):
     bounds : (float or None, float or None), default=None
         The lowest and highest value that y can take; None leaves a side open.
     cv : int, splitter or iterable of splits, default=5
-        How rows are held out. An integer gives shuffled folds, by group if ``fit`` gets
-        ``groups``. More than 10 folds are merged into 10, and from 50,000 ungrouped
-        rows on, only as many are used as hold 10,000 rows.
+        How rows are held out. An integer gives that many folds, by group if ``fit``
+        gets ``groups``; rows in time order, or by site, get a second set of folds. More
+        than 10 folds are merged into 10, and from 50,000 ungrouped rows on, only as
+        many are used as hold 10,000 rows.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None
-        Seeds the folds, the light models, and every ``random_state`` of the wrapped
-        model that is None.
+        Seeds every ``random_state`` of the wrapped model that is None, and the resample
+        for one that takes no weights. Nothing else depends on it.
     verbose : int, default=0
         1 reports each stage of ``fit``; more adds joblib's progress.
 
@@ -101,12 +100,31 @@ class DistributionRegressor(Wrapper):
     method_ : str
         The method that was used.
     correction_ : float
-        The share of the wrapped model's held-out squared error that the light models
-        removed; 0 if they were dropped.
+        The share of the wrapped model's held-out squared error that the corrections
+        removed; 0 if none was supported.
     n_features_in_ : int
         The wrapped model's, if it has one.
     feature_names_in_ : ndarray of shape (n_features,)
         The wrapped model's, if it has them.
+
+    Notes
+    -----
+    1. **Evidence.** Each row is forecast by a model that did not see it
+       (cross-fitting). If a Box–Pierce test finds neighbouring rows alike, runs of rows
+       are held out as well (blocked cross-validation), and step 2 is done for both.
+    2. **Centre.** The forecast is corrected by stacking it with a small forest, by a
+       ridge regression and by trees on its residuals, and by a calibration curve. One
+       rule judges each: its slope on cases that it did not see, times the positive-part
+       James–Stein factor from a standard error clustered on groups or runs. The result
+       is the row's mean. The trees also score the size of its error.
+    3. **Law.** y = h⁻¹(m + σ·ε) is a transformation model (Hothorn, Möst and Bühlmann
+       2018). h is a Box–Cox power followed by a rising spline, ε is logistic with a
+       slope for each tail, and log σ is linear in the score, the log exposure and a
+       spline of the centre. It is fitted by penalised likelihood, with values on a grid
+       or on a limit as censored. For each row, m is moved until the mean is the centre.
+    4. **New rows.** With both kinds of folds, a row's answer is a blend by its distance
+       to the training rows. Past the end of a column, corrections that leaned on that
+       end fade. There, and in a new category, σ grows.
 
     Examples
     --------
@@ -204,14 +222,14 @@ class DistributionRegressor(Wrapper):
         bounds: tuple[float, float],
         report: Callable[[str], None],
     ) -> tuple[Any, Source, str]:
-        shuffled = isinstance(self.cv, numbers.Integral)
+        folds = CrossFit(training, None, self.cv, self.n_jobs, self.verbose, report)
         method = self.method
         if method == "auto":
-            method = _suited(self.estimator, shuffled and training.groups is None)
+            method = _suited(self.estimator, folds.shuffled)
         model, constant = None, not np.ptp(training.counted)
         if constant or method in ("native", "forest"):
             report("fitting the model on all rows")
-            model = training.fit_all()
+            model = folds.model = training.fit_all()
         if constant:
             return model, ConstantSource(float(training.counted[0])), method
         if method == "native":
@@ -229,42 +247,20 @@ class DistributionRegressor(Wrapper):
                 unseen = out_of_bag(model, training)
             if unseen is None and self.method == "auto":
                 method = "residuals"
-        if unseen is None:
-            model, unseen = self._cross_fit(
-                training, model, method != "forecast", report
-            )
+        unseen = unseen or folds.by_cv()
+        evidence, model, twins = [unseen], folds.model, training.catalogue(self.cv)
+        if not len(twins) and (runs := folds.by_runs(unseen)):
+            evidence.append(runs)
         report(f"learning the errors by the {method!r} method")
-        if method == "forecast":
-            return model, ForecastSource.fit(training, unseen, bounds), method
-        free = steps_ignore_target(model, X, y) if free is None else free
-        return model, ResidualSource.fit(model, training, unseen, bounds, free), method
-
-    def _cross_fit(
-        self,
-        training: Training,
-        model: Any,
-        average: bool,
-        report: Callable[[str], None],
-    ) -> tuple[Any, Unseen]:
-        """Fit the folds, and the model on all rows unless it is given."""
-        X, y, groups = training.rows.X, training.y, training.groups
-        splits = make_splits(self.cv, X, y, groups, training.originals, training.seed)
-        # Only peers can be averaged: a few models, each blind to its own share.
-        keep = average and 2 < len(splits) <= MAX_FOLDS and not training.pairwise
-        keep = keep and is_partition(splits, len(y))
-        jobs = [delayed(training.fit_all)()] if model is None else []
-        also = "all rows and on " if jobs else ""
-        report(f"fitting the model on {also}{len(splits)} fold(s)")
-        jobs += [delayed(training.fit_fold)(split, keep) for split in splits]
-        n_jobs = check_jobs(self.n_jobs, len(jobs))
-        folds = Parallel(n_jobs, verbose=10 * (self.verbose > 1))(jobs)
-        model = folds.pop(0) if model is None else model
-        return model, Unseen(
-            np.concatenate([split.test for split in splits]),
-            np.concatenate([forecast for _, forecast in folds]),
-            [fold for fold, _ in folds if keep],
-            isinstance(self.cv, numbers.Integral),
-        )
+        if monotone := method == "forecast":
+            features = Features(None, (), None, [])
+        else:
+            free = steps_ignore_target(model, X, y) if free is None else free
+            features = Features.fit(model, training, free)
+        source = Estimate.fit(model, training, evidence, bounds, features, monotone)
+        if len(twins):
+            source = source.for_catalogue(model, training, twins)
+        return model, source, method
 
     def _blocks(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
@@ -293,14 +289,14 @@ class DistributionRegressor(Wrapper):
         ndarray of shape (n_samples,)
             The corrected forecast.
         """
-        return np.concatenate(
-            [part.mean() for part in self._blocks(X, exposure, params)]
-        )
+        query = self._query(X, exposure, params)
+        parts = self._source_.locate(self.estimator_, query)
+        return np.concatenate([self._source_.family.mean(p.places) for p in parts])
 
     def predict_distribution(
         self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
     ) -> Distribution:
-        """Predict each row's distribution, which takes about 1 kB a row.
+        """Predict each row's distribution, which takes 1 to 2 kB a row.
 
         Parameters
         ----------

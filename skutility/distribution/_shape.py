@@ -1,20 +1,21 @@
 """What the training target tells about the values that y can take."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
+from sklearn.isotonic import isotonic_regression
 
 from skutility._input import Floats, Indices, Mask
+from skutility.distribution._evidence import Cases, size_of, support, tamed
 
 # A value has a probability of its own if this share of the rows sit exactly on it. At
 # zero or at an end of the range, where such values are expected, less is convincing.
-_ATOM_SHARE, _EXPECTED_ATOM_SHARE = 0.05, 0.005
-_MIN_ATOM_ROWS = 3
-# On a grid, it must also be this many times as common as its neighbours suggest.
+_SHARE, _EXPECTED_SHARE = 0.05, 0.005
+# Fewer cases than this pile up by chance.
+_PILE = 5
+# On a grid, a point mass is this many times as common as its neighbours suggest.
 _SPIKE = 3
-# Fewer rows than this off the atoms tell no shape, so their values count as atoms too.
-_MIN_OTHER_ROWS = 6
 # How far from the grid a value may lie, in steps; enough for float32 data.
 _OFF_GRID = 1e-3
 _MAX_LISTED_CELLS = 10_000
@@ -72,41 +73,128 @@ class Grid:
         return max(first, low), min(last, high)
 
 
-class Shape(NamedTuple):
-    """A target's atoms, its grid, and the limits that its other values never pass.
+@dataclass(frozen=True)
+class Scale:
+    """y itself, its root or its logarithm: a Box–Cox ``power`` of y / ``unit``.
 
-    An atom is a value with a probability of its own, such as 0 on dry days.
+    The unit has the target's sign. A root has a ``barrier`` if y is never 0, which
+    makes it fall without end on the way there.
     """
 
-    atoms: Floats
+    power: float = 1.0
+    unit: float = 1.0
+    barrier: float = 0.0
+
+    def __call__(self, y: Floats) -> Floats:
+        if self.power == 1:
+            return y / abs(self.unit)
+        size, sign = np.maximum(y / self.unit, 1e-300), np.sign(self.unit)
+        if self.power == 0:
+            return sign * np.log(size)
+        return sign * (size - self.barrier) / np.sqrt(size)
+
+    def inverse(self, z: Floats) -> Floats:
+        if self.power == 1:
+            return z * abs(self.unit)
+        z = z if self.unit > 0 else -z
+        if self.power == 0:
+            return self.unit * np.exp(z.clip(-200, 200))
+        if not self.barrier:
+            return self.unit * z.clip(0) ** 2
+        return self.unit * self.barrier * np.exp(2 * np.arcsinh(z / self._width))
+
+    @property
+    def _width(self) -> float:
+        return 2 * self.barrier**0.5
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A target's grid, its limits, its point masses between those, and its scale.
+
+    ``low`` and ``high`` are the user's bounds, or ends on which the cases pile up. The
+    point masses have their ``shares`` of one chance, and ``span`` is the range of y.
+    """
+
     grid: Grid | None
     low: float
     high: float
+    point_masses: Floats
+    shares: Floats
+    span: float
+    scale: Scale
 
     @classmethod
-    def of(cls, y: Floats, bounds: tuple[float, float]) -> Self:
+    def of(cls, y: Floats, cases: Cases, bounds: tuple[float, float]) -> Self:
         """Read the shape from the target of rows that are no copies of one another."""
         values, counts = np.unique(y, return_counts=True)
-        grid = Grid.of(values)
-        expected = (values == 0) | (values == values[0]) | (values == values[-1])
-        share = np.where(expected, _EXPECTED_ATOM_SHARE, _ATOM_SHARE)
-        is_atom = counts >= np.maximum(share * len(y), _MIN_ATOM_ROWS)
+        grid, limits = Grid.of(values), list(bounds)
+        error = size_of(tamed(cases.y - cases.forecast * cases.exposure))
+        # The share of the cases on an end that would have passed it by a step or more,
+        # if it were no limit and errors were logistic.
+        passing = np.exp(-1.8 * grid.step / max(error, grid.step / 99)) if grid else 1
+        for end in 0, -1:
+            piled = counts[end] * passing > max(_PILE, _EXPECTED_SHARE * len(y))
+            # A total has no limit but zero, since it grows with the exposure.
+            if values[end] == 0 or (piled and not np.ptp(cases.exposure)):
+                limits[end] = values[end]
+        low, high = grid.inside(*limits) if grid else limits
+        share = np.where(values == 0, _EXPECTED_SHARE, _SHARE)
+        common = counts > np.maximum(share * len(y), _PILE)
+        common[[0, -1]] = False
         if grid:
-            is_atom[is_atom] = _stand_out(values[is_atom], values, counts, grid.step)
-        if len(values) == 1 or (
-            is_atom.any() and counts[~is_atom].sum() < _MIN_OTHER_ROWS
-        ):
-            return cls(values, grid, values[0], values[-1])
-        others, (low, high) = values[~is_atom], bounds
-        # An atom at an end is a wall, and has all the probability of its value.
-        if is_atom[0]:
-            low = others[0] - (others[0] - values[0]) / 2
-        if is_atom[-1]:
-            high = others[-1] + (values[-1] - others[-1]) / 2
-        return cls(values[is_atom], grid, low, high)
+            common[common] = _stand_out(values[common], values, counts, grid.step)
+        shares, scale = counts[common] / counts[common].sum(), _scale(y, cases)
+        return cls(grid, low, high, values[common], shares, np.ptp(y), scale)
 
-    def on_atom(self, y: Floats) -> Mask:
-        return np.isin(y, self.atoms)
+    @property
+    def limited(self) -> bool:
+        return self.low > -np.inf or self.high < np.inf
+
+    @property
+    def open_range(self) -> tuple[float, float]:
+        """The range in which a mean must lie."""
+        if self.scale.power == 1:
+            return self.low, self.high
+        if self.scale.unit > 0:
+            return max(self.low, 0), self.high
+        return self.low, min(self.high, 0)
+
+    @property
+    def middle(self) -> float:
+        """The mean of the point masses."""
+        return float(self.point_masses @ self.shares)
+
+    def possible(self, chance: Floats, mean: Floats) -> Floats:
+        """Lower the point masses' chance until other values can make up the mean."""
+        (low, high), gap = self.open_range, np.abs(mean - self.middle)
+        room = np.where(mean > self.middle, high - self.middle, self.middle - low)
+        most = 0.999 * (1 - gap / np.minimum(room, self.span + gap))
+        return np.minimum(chance, most).clip(0)
+
+
+def _scale(y: Floats, cases: Cases) -> Scale:
+    """Choose the power by Box–Cox likelihood; it is 1 unless the cases object."""
+    unit = float(np.median(y[y != 0])) or 1.0
+    least, plain = float((y / unit).min()), Scale(1.0, float(np.ptp(y)))
+    if least <= 0:
+        return plain if least else Scale(0.5, unit)
+    # Isotonic regression keeps a forecast's own bias, such as a wrong sign, out of it.
+    order = np.argsort(cases.forecast * cases.exposure)
+    seen, weights = cases.y[order], cases.weights[order]
+    forecast = isotonic_regression(seen, sample_weight=weights)
+
+    def log_likelihood(scale: Scale) -> Floats:
+        errors = scale(seen) - scale(forecast)
+        errors = np.abs(tamed(errors - np.median(errors))) + 1e-12
+        slopes = np.abs(scale(1.001 * seen) - scale(seen)) + 1e-300
+        size = np.average(errors, weights=weights)
+        return weights * (np.log(slopes / size) - errors / size)
+
+    others = Scale(0.5, unit, least / 10), Scale(0.0, unit)
+    best = max(others, key=lambda scale: log_likelihood(scale).sum())
+    better = log_likelihood(best) - log_likelihood(plain)
+    return best if support(better, cases.units[order]) else plain
 
 
 def _stand_out(tried: Floats, values: Floats, counts: Indices, step: float) -> Mask:

@@ -10,7 +10,15 @@ import numpy as np
 from skutility._input import Floats, blocks
 from skutility._wrapping import Query
 from skutility.distribution._distribution import Distribution, unchecked
-from skutility.distribution._windows import LEVELS
+from skutility.distribution._levels import LEVELS
+
+# A chart's size trades the time of fit against the error of interpolation: the centre's
+# nodes, by the number of further axes, and its margins, as shares of its range.
+_CENTER_NODES, _MARGINS = (256, 128, 48), np.array([0.02, 0.05, 0.1])
+# The steps of the other axes; the spread's are on a log scale, and omit rare extremes.
+_SPREAD_STEP, _MAX_STEPS, _RARE = 0.25, 10, 0.001
+# The most places that are kept for checking a table.
+_SAMPLE = 200
 
 
 class Family(ABC):
@@ -20,8 +28,11 @@ class Family(ABC):
     def __call__(self, places: Floats) -> Distribution:
         """Return the distributions of places of shape (n_rows, n_numbers)."""
 
+    def mean(self, places: Floats) -> Floats:
+        return np.concatenate([part.mean() for _, part in self.in_blocks(places)])
+
     def in_blocks(self, places: Floats) -> Iterator[tuple[slice, Distribution]]:
-        for rows in blocks(len(places), width=len(LEVELS) // 2):
+        for rows in blocks(len(places), width=len(LEVELS) // 4):
             yield rows, self(places[rows])
 
 
@@ -38,6 +49,28 @@ class Chart(NamedTuple):
 
     axes: list[Floats]
     sample: Floats
+
+
+def _center_nodes(centers: Floats, count: int, beyond: Floats) -> Floats:
+    """Cover centres closely, both where they are many and where they are few."""
+    low, high = centers.min(), centers.max()
+    many = np.quantile(centers, np.linspace(0, 1, count))
+    even = np.linspace(low, high, count // 2)
+    return np.unique(np.r_[low - beyond, many, even, high + beyond])
+
+
+def chart_of(places: Floats) -> Chart:
+    """Choose nodes for the centre and, where they exist, the spread and the chance."""
+    center, *others = places.T
+    count = min(_CENTER_NODES[len(others)], 3 * round(len(center) ** 0.5))
+    axes = [_center_nodes(center, count, np.ptp(center) * _MARGINS)]
+    if others:
+        low, high = np.quantile(others[0], [_RARE, 1 - _RARE])
+        steps = np.ceil(np.log(high / low) / _SPREAD_STEP)
+        axes.append(np.geomspace(low, high, 1 + min(int(steps), _MAX_STEPS)))
+    if len(others) > 1:
+        axes.append(np.linspace(others[1].min(), others[1].max(), _MAX_STEPS))
+    return Chart(axes, places[:: 1 + len(places) // _SAMPLE].copy())
 
 
 class Source(ABC):

@@ -26,7 +26,7 @@ from skutility.utility import Surface, payoff_of
 class DecisionDisplay:
     """The predictions of a ``UtilityWeightedRegressor`` against its model's forecasts.
 
-    Two things move a prediction off the diagonal. The light models *correct* the
+    Two things move a prediction off the diagonal. Residual models *correct* the
     forecast, which the grey points show: they are the means of the rows' distributions.
     The rest of the way, from a grey point to the coloured one above or below it, is the
     *decision*. Make one with :meth:`from_estimator` or :meth:`from_predictions`.

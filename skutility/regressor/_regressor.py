@@ -22,7 +22,6 @@ from skutility.decision import Allowed, Choices, Policy, check_on_target
 from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import mean_utility
 from skutility.regressor._settings import check_params, choose_weighting
-from skutility.regressor._stored import upgraded
 from skutility.regressor._weighting import row_weights
 from skutility.utility import (
     RowValues,
@@ -81,8 +80,8 @@ default="auto"
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None
-        Seeds the folds, the resample, the light models, and every ``random_state`` of
-        the wrapped model that is None.
+        Seeds the resample, and every ``random_state`` of the wrapped model that is
+        None. Nothing else depends on it.
     verbose : int, default=0
         1 reports each stage of ``fit``; more adds joblib's progress.
 
@@ -97,7 +96,8 @@ default="auto"
     weighting_ : float
         The λ that was used.
     decision_ : str or None
-        The decision step that was used.
+        The decision step that was used. It is None also for a constant target, and for
+        a catalogue on which the wrapped model's own forecast earns more.
     n_features_in_ : int
         The wrapped model's, if it has one.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -223,7 +223,29 @@ default="auto"
             model, self._distribution_ = distribution.estimator_, distribution
         self.utility_, self.weighting_, self.estimator_ = utility, weighting, model
         self._allowed_, self._needed_ = allowed, training.needed
+        if self.decision_ and self._loses_on_repeats(training, values):
+            self.decision_ = None
+            warn(
+                "Most training rows are exact repeats, as in a catalogue. On such rows "
+                "the wrapped model's forecast earns more than decisions do, so it is "
+                "used as it is. If new rows will be no repeats, drop the copies.",
+            )
         return self
+
+    def _loses_on_repeats(self, training: Training, values: RowValues) -> bool:
+        """Tell whether decisions, which take all rows for new, harm a catalogue."""
+        rows = training.catalogue(self.cv)
+        if not len(rows) or self._policy_ is None or self._allowed_.discrete:
+            return False
+        payoff = payoff_of(self.utility_)
+        own: dict[str, Any] = take_values(values, rows)
+        located = next(self._source_.locate(self.estimator_, training.rows.take(rows)))
+        decided = self._policy_.decide(self._source_.family, located, payoff, own)
+        ours, plain = (
+            mean_utility(training.y[rows], actions, utility=self.utility_, **own)
+            for actions in (decided, self._allowed_.nearest(located.forecast))
+        )
+        return bool(ours < plain)
 
     def _row_values(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
@@ -320,7 +342,7 @@ default="auto"
     def predict_distribution(
         self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
     ) -> Distribution:
-        """Predict each row's distribution, which takes about 1 kB a row.
+        """Predict each row's distribution, which takes 1 to 2 kB a row.
 
         Parameters
         ----------
@@ -439,10 +461,6 @@ default="auto"
 
     def _also_requested(self) -> list[str]:
         return names_per_row(self.utility)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # An object that was pickled in format 1 has no bounds.
-        super().__setstate__(state if "bounds" in state else upgraded(state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

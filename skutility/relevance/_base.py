@@ -6,13 +6,14 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import validate_data
 
 from skutility._input import (
     Floats,
+    StampedEstimator,
     as_floats,
     as_weights,
     blocks,
@@ -27,7 +28,7 @@ class ConstantTargetError(ValueError):
     """A relevance cannot be learned from a target that has a single value."""
 
 
-class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StampedEstimator):
     """The base of all relevances: a transformer that holds one curve per column.
 
     Use it as a type, or extend it to learn a relevance of your own from the training

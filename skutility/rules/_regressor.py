@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -14,6 +14,7 @@ from skutility._input import (
     MAX_RULES,
     Floats,
     Indices,
+    StampedEstimator,
     Table,
     as_target,
     as_weights,
@@ -44,7 +45,7 @@ from skutility.utility import (
 _MAX_DEPTH = 32
 
 
-class UtilityRuleRegressor(RegressorMixin, BaseEstimator):
+class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
     """A few if-then rules, whose conditions and predictions are chosen for utility.
 
     The rules are the leaves of one small tree, so each row meets exactly one of them.

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skutility._input import (
     Floats,
+    StampedEstimator,
     as_target,
     check_integer,
     check_jobs,
@@ -33,7 +34,7 @@ _VARIED_SHARES = (1 / 3, 2 / 5, 1 / 2, 3 / 5, 2 / 3)
 _SEEDS = np.iinfo(np.int32).max
 
 
-class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     """The mean of models, each fitted on a bag with a set share of rare rows (REBAGG).
 
     A bag has as many rows as the training set. Its rare rows are divided among the

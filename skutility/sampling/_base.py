@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
+from sklearn.base import OneToOneFeatureMixin, clone
 from sklearn.utils import check_random_state
 
 from skutility._input import (
     Floats,
     Indices,
+    StampedEstimator,
     Table,
     as_target,
     check_lengths,
@@ -39,7 +40,7 @@ def _fit_relevance(
     return unfreeze(getattr(utility, "relevance_", utility.relevance))
 
 
-class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
+class BaseSampler(OneToOneFeatureMixin, StampedEstimator, metaclass=ABCMeta):
     """An estimator with ``fit_resample``.
 
     It must never gain a ``transform``: imbalanced-learn's Pipeline rejects a step

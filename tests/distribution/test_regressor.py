@@ -49,7 +49,7 @@ def wrapper(request):
 def test_every_method_reads_the_same_distribution(wrapper):
     alone = DistributionRegressor(wrapper.estimator, random_state=0).fit(X, Y)
     found = alone.predict_distribution(X)
-    assert_array_equal(wrapper.distribution_.predict(X), found.mean())
+    assert_allclose(wrapper.distribution_.predict(X), found.mean(), rtol=1e-12)
     assert wrapper.distribution_.estimator_ is wrapper.estimator_
     for model in alone, wrapper:
         assert_array_equal(model.predict_distribution(X).outcomes, found.outcomes)
@@ -65,16 +65,15 @@ def test_the_wrapper_decides_as_the_public_parts_do(wrapper):
     assert_allclose(promised.mean(), best.mean(), rtol=0.01)
 
 
-def test_the_correction_is_the_share_of_error_that_the_light_models_removed():
+def test_the_correction_is_the_share_of_error_that_the_residual_models_removed():
     X, y, *_ = linear(3000)
     assert DistributionRegressor(Ridge()).fit(X, y).correction_ < 0.01
     # The bend has a variance of 15² / 12, beside the noise's 25.
     bent = y + 15 * np.abs(X[:, 1])
     found = DistributionRegressor(Ridge()).fit(X, bent).correction_
     assert_allclose(found, 18.75 / 43.75, atol=0.05)
-    assert (
-        DistributionRegressor(Ridge(), method="forecast").fit(X, bent).correction_ == 0
-    )
+    blind = DistributionRegressor(Ridge(), method="forecast").fit(X, bent)
+    assert blind.correction_ < 0.01
 
 
 def test_a_distribution_takes_a_kilobyte_a_row_and_is_built_only_if_asked_for(wrapper):

@@ -1,4 +1,6 @@
-"""Held-out rows are really unseen, and rows that come again are known."""
+"""Held-out rows are really unseen, and no training row is given back."""
+
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,8 @@ from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
-from skutility import DistributionRegressor
-from tests.regressor.data import Spy, linear
+from skutility import DistributionRegressor, UtilityWeightedRegressor
+from tests.regressor.data import Spy, linear, skewed
 
 
 def coverage(model, X, y):
@@ -62,14 +64,38 @@ def test_a_larger_cv_holds_out_no_fewer_rows(cv):
 
 
 @pytest.mark.parametrize("estimator", [Ridge(), make_pipeline(PCA(), Ridge())])
-def test_a_row_that_comes_again_is_known_and_a_new_one_is_not(estimator):
+def test_copies_of_rows_prove_no_catalogue(estimator):
     X, y, *_ = linear(1200)
     drawn = np.random.default_rng(0).integers(200, size=600)
     model = DistributionRegressor(estimator).fit(X[drawn], y[drawn])
-    assert_array_equal(model.predict_interval(X[drawn]), np.c_[y[drawn], y[drawn]])
-    assert_array_equal(model.predict_quantiles(X[drawn[:1]], 0.5), y[drawn[:1]])
-    assert np.ptp(model.predict_interval(X[drawn], 0.999), axis=1).all()
+    assert not np.isin(model.predict_quantiles(X[drawn], [0.1, 0.5, 0.9]), y).any()
     assert 0.84 < coverage(model, X[200:], y[200:]) < 0.96
+
+
+def test_on_a_catalogue_a_model_that_remembers_is_left_as_it_is():
+    X, y = skewed(150)
+    drawn = np.random.default_rng(0).integers(150, size=600)
+    model = UtilityWeightedRegressor(KNeighborsRegressor(1))
+    with pytest.warns(UserWarning, match="catalogue"):
+        model.fit(X[drawn], y[drawn])
+    assert model.decision_ is None
+    assert_array_equal(model.predict(X[drawn]), y[drawn])
+    # Groups say that new rows are of other items.
+    assert model.fit(X[drawn], y[drawn], groups=drawn).decision_ == "residuals"
+
+
+@pytest.mark.parametrize("layout", ["shuffled", "doubled", "sorted"])
+def test_a_pickle_holds_no_rows_and_only_a_few_quantiles_of_them(layout):
+    X, y, *_ = linear(2000)
+    rows = {
+        "shuffled": np.r_[:2000],
+        "doubled": np.r_[:2000, :10],
+        "sorted": y.argsort(),
+    }
+    model = DistributionRegressor(Ridge()).fit(X[rows[layout]], y[rows[layout]])
+    stored = pickle.dumps(model)
+    assert sum(value.tobytes() in stored for value in y) < 5
+    assert not any(all(value.tobytes() in stored for value in row) for row in X)
 
 
 def test_targets_that_are_equal_by_luck_prove_nothing():

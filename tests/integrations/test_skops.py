@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV
 from skops import io
 
 from skutility import AsymmetricCost, UtilityWeightedRegressor
+from skutility._input import _stamp
 from tests.regressor.data import skewed
 
 X, Y = skewed(400)
@@ -31,3 +32,11 @@ def test_a_stored_model_answers_as_before(model):
     loaded = io.loads(stored, trusted=types)
     assert_array_equal(loaded.predict(X), model.predict(X))
     assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
+
+
+def test_a_newer_format_is_refused(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(_stamp, "FORMAT", 17)
+        stored = io.dumps(AsymmetricCost(3).fit(Y))
+    with pytest.raises(ValueError, match="Upgrade skutility"):
+        io.loads(stored, trusted=io.get_untrusted_types(data=stored))

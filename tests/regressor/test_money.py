@@ -65,6 +65,14 @@ def test_nothing_is_ordered_where_a_fee_makes_ordering_lose():
     assert model.score(X, y) == pytest.approx(24.2, abs=1)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_far_tail_takes_no_order_past_zero(sign):
+    X, y = demand(300)
+    model = wrap(lambda y, p: profit(sign * y, sign * p, price=1)).fit(X, sign * y)
+    assert (sign * model.predict_quantiles([[-3.5]], [0, 1])).min() < 0
+    assert model.predict([[-3.5]]) == 0
+
+
 def test_the_targets_whole_range_is_searched_for_a_discount():
     model = wrap(lambda y, p: 5 * np.minimum(y, p) - np.where(p >= 140, 1, 2) * p)
     assert model.fit(*demand(1000)).predict([[0]]) == 140

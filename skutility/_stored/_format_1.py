@@ -1,12 +1,5 @@
-"""All that is needed to open a regressor that was pickled in format 1.
+"""Takes a regressor's state from format 1 to format 2, and predicts from its parts."""
 
-A pickle names classes by their module, and restores their fields without calling them.
-This module answers to the names of that format's modules. The light models have kept
-their fields, so those names lead to today's classes.
-"""
-
-import sys
-import types
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,22 +7,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from skutility._input import FeatureReader, Floats, Indices, as_table, blocks, take_rows
+from skutility._input import (
+    FeatureReader,
+    Floats,
+    Indices,
+    State,
+    as_table,
+    blocks,
+    take_rows,
+)
+from skutility._stored._places import LightModels, Locator
+from skutility._stored._sources import ResidualSource
 from skutility._wrapping import Query, core_input, fitted_layers
 from skutility.decision import Allowed, Choice, Policy, Search, Table
 from skutility.distribution import (
     ConstantSource,
     Distribution,
     Family,
-    LightModels,
     Located,
-    Locator,
-    ResidualSource,
-    ResidualTrees,
-    ResidualTrend,
-    Scaling,
     Source,
-    TypicalError,
     unchecked,
 )
 from skutility.utility import Payoff
@@ -150,8 +146,8 @@ class _Searching:
         return self._planned(payoff).expect(family, located, payoff, *rest)
 
 
-def upgraded(state: dict[str, Any]) -> dict[str, Any]:
-    """Return a regressor's state of format 1 in today's form."""
+def upgraded(state: State) -> State:
+    """Return a regressor's state of format 1 in format 2."""
     state = state | {"bounds": None, "choices": None}
     if "_decider_" not in state:
         return state
@@ -168,7 +164,7 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
             (),
             Locator(light, None),
             None,
-            0.0,
+            None,
         )
         choice = Choice(stored.best, stored.tied_from, stored.tied_to)
         table = Table(
@@ -187,20 +183,3 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
         "_allowed_": Allowed(),
         "_needed_": (),
     }
-
-
-_MODULES: dict[str, dict[str, type]] = {
-    "decision._corrections": {"Scaling": Scaling, "TypicalError": TypicalError},
-    "decision._leaves": {"LeafMates": _Record},
-    "decision._residual_trees": {"ResidualTrees": ResidualTrees},
-    "decision._residual_trend": {"ResidualTrend": ResidualTrend},
-    "decision._support": {"Support": _Support},
-    "decision._table": {"DecisionTable": _Record},
-    "regressor._deciders": dict.fromkeys(
-        ["ConstantTarget", "ForestDecider", "ResidualDecider"], _Record
-    ),
-    "regressor._features": {"FeatureReader": FeatureReader},
-}
-for _name, _classes in _MODULES.items():
-    _module = sys.modules[f"skutility.{_name}"] = types.ModuleType(f"skutility.{_name}")
-    vars(_module).update(_classes)

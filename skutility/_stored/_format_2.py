@@ -1,0 +1,16 @@
+"""Takes an estimator's state from format 2 to format 3."""
+
+from skutility._input import State
+from skutility._stored._levels import LEVELS, MASSES
+from skutility._wrapping import Wrapper
+from skutility.distribution import NativeSource
+
+
+def upgraded(kind: type, state: State) -> State:
+    """Return the state of an estimator of the class ``kind`` in format 3."""
+    source = state.get("_source_")
+    if issubclass(kind, Wrapper) and isinstance(source, NativeSource):
+        # In place, since a regressor and its distribution_ share one source.
+        vars(source).setdefault("levels", LEVELS)
+        vars(source).setdefault("masses", MASSES)
+    return state

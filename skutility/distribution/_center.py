@@ -1,0 +1,309 @@
+"""A row's mean: the model's forecast, and the corrections that the cases support."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from skutility._input import Floats, Indices
+from skutility.distribution._baseline import Baseline
+from skutility.distribution._evidence import Cases, gain, size_of, tamed
+from skutility.distribution._learners import (
+    MAX_TERMS,
+    CategorySizes,
+    Columns,
+    Forest,
+    SplineRidge,
+    pairs_for,
+)
+
+# With more cases than this, a rival forest adds nothing to the residual models.
+_RIVAL_CASES = 10_000
+# The residual models learn errors up to this many typical ones, as in Huber's loss.
+_HUBER = 1.5
+
+
+class _Correction(NamedTuple):
+    """A learner whose predictions count by ``gains``, once ``level`` is taken off.
+
+    The first gain is for categories with far smaller errors than usual, and the second
+    for the usual ones, so that what helps the former cannot harm the latter.
+    """
+
+    learner: Any
+    gains: Floats
+    level: float = 0.0
+
+    def __bool__(self) -> bool:
+        return bool(self.gains.any())
+
+    def scaled(self, found: Floats, size: Floats) -> Floats:
+        return np.interp(size, [0, 1], self.gains) * (found - self.level * size)
+
+
+class _Offer(NamedTuple):
+    """A correction, what it adds to the cases, and the squared error it saves."""
+
+    correction: _Correction
+    errors: Floats
+    worth: float
+
+
+@dataclass(frozen=True)
+class _Rival:
+    """A forest that has learned y itself, in standard scores, for stacking."""
+
+    forest: Forest
+    mean: float
+    deviation: float
+    low: float
+    high: float
+
+    @classmethod
+    def fit(cls, table: Floats, errors: "_Errors", n_pairs: int) -> tuple[Self, Floats]:
+        weights, center = errors.weights, errors.center
+        mean = float(np.average(errors.rate, weights=weights))
+        deviation = size_of(errors.rate - mean) or 1.0
+        target = tamed(errors.rate - mean)[:, None] / deviation
+        forest, unseen = Forest.fit(
+            table[:, :-1], target, weights, errors.units, n_pairs
+        )
+        return cls(forest, mean, deviation, center.min(), center.max()), unseen
+
+    def way(self, found: Floats, center: Floats, base: Baseline) -> Floats:
+        """Return the Pearson residuals that lead to what the forest has found."""
+        # Trees follow no trend, so they say nothing of the way beyond the range seen.
+        inside = center.clip(self.low, self.high)
+        own = self.mean + self.deviation * found[:, 0]
+        return (own - inside) / base.usual_error(inside)
+
+
+@dataclass(frozen=True)
+class _FromFeatures:
+    """The corrections that read the features, and the latest centre.
+
+    Errors are measured in the ``sizes`` of their categories. The ``steps`` are a ridge
+    regression and a rival, the more useful one first. The ``trees`` follow. They also
+    predict the logarithm of the errors' size, which counts by ``spread_gain``, and
+    ``sizes_left`` tell the rest of it.
+    """
+
+    sizes: CategorySizes
+    columns: Columns
+    steps: list[_Correction]
+    trees: _Correction | None
+    spread_gain: float
+    sizes_left: CategorySizes
+
+    @classmethod
+    def fit(cls, cases: Cases, errors: "_Errors") -> tuple[Self, Floats]:
+        """Correct the cases' centres; return the model and their scores of spread."""
+        weights, units = errors.weights, cases.units
+        sizes, log_size = CategorySizes.fit(cases, errors.pearson)
+        errors.measure(np.exp(log_size))
+        table = _table(cases.features, sizes, log_size, errors.center)
+        columns, n_pairs = Columns.fit(table), pairs_for(len(table))
+        table = columns(table)
+
+        def latest() -> Floats:
+            table[:, -1] = columns(errors.center, -1)
+            return table
+
+        def by_ridge() -> _Offer:
+            found = SplineRidge.fit(latest(), errors.robust, weights, units)
+            return errors.offer(*found)
+
+        def by_rival() -> _Offer:
+            way = rival.way(unseen, errors.center, errors.base)
+            return errors.offer_way(rival, way)
+
+        untried = [by_ridge] if table.shape[1] <= MAX_TERMS else []
+        if len(table) <= _RIVAL_CASES:
+            n_pairs //= 2
+            rival, unseen = _Rival.fit(table, errors, n_pairs)
+            untried.append(by_rival)
+        steps = []
+        while untried:
+            offers = [make() for make in untried]
+            best = max(range(len(offers)), key=lambda index: offers[index].worth)
+            if not offers[best].correction:
+                break
+            steps.append(errors.take(offers[best]))
+            del untried[best]
+
+        def log_sizes() -> Floats:
+            _, own = CategorySizes.fit(cases, errors.pearson)
+            return _log_size(errors.pearson * np.exp(-own))
+
+        targets = np.c_[errors.robust, log_sizes()]
+        forest, found = Forest.fit(latest(), targets, weights, units, n_pairs)
+        trees = errors.take(errors.offer(forest, found[:, 0]))
+        spread_gain = gain(found[:, 1], log_sizes(), cases.weights, units)
+        spread = spread_gain * found[:, 1]
+        sizes_left, left = CategorySizes.fit(cases, errors.pearson * np.exp(-spread))
+        errors.measure(np.ones(len(table)))
+        kept = trees if trees or spread_gain else None
+        model = cls(sizes, columns, steps, kept, spread_gain, sizes_left)
+        return model, log_size + spread + left
+
+    def predict(
+        self, features: Floats, codes: Indices, center: Floats, base: Baseline
+    ) -> tuple[Floats, Floats]:
+        log_size = self.sizes.predict(codes)
+        size, spread = np.exp(log_size), log_size + self.sizes_left.predict(codes)
+        table = self.columns(_table(features, self.sizes, log_size, center))
+        for step in self.steps:
+            if isinstance(rival := step.learner, _Rival):
+                found = rival.way(rival.forest.predict(table[:, :-1]), center, base)
+            else:
+                found = step.learner.predict(table) * size
+            center = base.moved(center, step.scaled(found, size))
+            table[:, -1] = self.columns(center, -1)
+        if self.trees is not None:
+            found, log_spread = self.trees.learner.predict(table).T
+            center = base.moved(center, self.trees.scaled(found * size, size))
+            spread += self.spread_gain * log_spread
+        return center, spread
+
+
+@dataclass(frozen=True)
+class Center:
+    """The baseline, then the corrections from the features, then a calibration curve.
+
+    The ``curve`` has a row of centres, and a row of what they become.
+    """
+
+    base: Baseline
+    from_features: _FromFeatures | None = None
+    curve: Floats | None = None
+
+    @classmethod
+    def fit(
+        cls, cases: Cases, base: Baseline, trust: float = 1.0
+    ) -> tuple[Self, Floats, Floats]:
+        """Return the model, and each case's unseen centre and score of its spread.
+
+        ``trust`` is a factor on all corrections.
+        """
+        errors, from_features = _Errors(cases, base, trust), None
+        spread = np.zeros(len(cases.y))
+        if not cases.can_teach:
+            return cls(base), errors.center, spread
+        if cases.features.shape[1]:
+            from_features, spread = _FromFeatures.fit(cases, errors)
+        curve = errors.try_curve(alone=from_features is None)
+        return cls(base, from_features, curve), errors.center, spread
+
+    def predict(
+        self, features: Floats, codes: Indices, forecast: Floats
+    ) -> tuple[Floats, Floats]:
+        """Return each row's centre, and a score that rises with its errors' size."""
+        center, spread = self.base(forecast), np.zeros(len(forecast))
+        if model := self.from_features:
+            center, spread = model.predict(features, codes, center, self.base)
+        if self.curve is not None:
+            inside = center.clip(self.curve[0, 0], self.curve[0, -1])
+            center = np.interp(inside, *self.curve) + (center - inside)
+        return center, spread
+
+
+class _Errors:
+    """The cases' unseen centres and their errors, while corrections are tried in turn.
+
+    ``scaled`` are the Pearson residuals of y / exposure, over their category's ``size``
+    and then over ``unit``. ``pearson`` are those of y itself.
+    """
+
+    def __init__(self, cases: Cases, base: Baseline, trust: float) -> None:
+        self.base, self.trust, self.units = base, trust, cases.units
+        self.rate, self.weights = cases.rates()
+        self.root, self.center = np.sqrt(cases.exposure), base(cases.forecast)
+        self.measure(np.ones(len(self.rate)))
+
+    def measure(self, size: Floats) -> None:
+        self.size, self.usual = size, size * self.base.usual_error(self.center)
+        found = tamed(self.root * (self.rate - self.center) / self.usual) / self.root
+        self.unit = size_of(found, self.weights) or 1.0
+        self.scaled = found / self.unit
+        self.pearson = self.scaled * self.root
+
+    @property
+    def robust(self) -> Floats:
+        """The errors cut off as by Huber's loss, and rescaled to their former slope."""
+        cut = self.pearson.clip(-_HUBER, _HUBER) / self.root
+        cut -= np.average(cut, weights=self.weights)
+        weighted = self.weights * cut
+        return cut * (weighted @ self.scaled / (weighted @ cut or 1.0))
+
+    def _gain(self, unseen: Floats, robust: Floats, full: Floats) -> float:
+        """Judge on the robust errors, and go no further than the full ones bear out."""
+        if not (found := gain(unseen, robust, self.weights, self.units)):
+            return 0.0
+        weighted = self.weights * unseen
+        share = float(weighted @ full / (weighted @ robust))
+        return self.trust * found * min(max(share, 0.0), 1.0)
+
+    def _gains(self, unseen: Floats) -> Floats:
+        parts = np.array([unseen, self.robust, self.scaled])
+        return np.array([self._gain(*parts), self._gain(*(parts * self.size))])
+
+    def _priced(self, correction: _Correction, found: Floats) -> _Offer:
+        errors = correction.scaled(found, self.size)
+        added = errors / self.size / self.unit
+        worth = self.weights @ (added * (2 * self.scaled - added))
+        return _Offer(correction, errors, float(worth))
+
+    def offer(self, learner: Forest | SplineRidge, unseen: Floats) -> _Offer:
+        """Judge predicted errors, less the level that would change the total."""
+        level = float(np.average(unseen, weights=self.weights * self.usual))
+        gains = self.unit * self._gains(unseen - level)
+        return self._priced(_Correction(learner, gains, level), unseen * self.size)
+
+    def offer_way(self, learner: _Rival, way: Floats) -> _Offer:
+        """Judge how much of the way to other centres is supported."""
+        gains = np.minimum(self._gains(way / self.size / self.unit), 1)
+        return self._priced(_Correction(learner, gains), way)
+
+    def take(self, offer: _Offer) -> _Correction:
+        self.center = self.base.moved(self.center, offer.errors)
+        self.measure(self.size)
+        return offer.correction
+
+    def try_curve(self, alone: bool) -> Floats | None:
+        """Regress the errors on the centre's rank, stretched at both ends."""
+        ranks = np.quantile(self.center, np.linspace(0, 1, 33), method="nearest")
+        knots, weights = np.unique(ranks), self.weights
+        scores = np.sinh(np.linspace(-1.4, 1.4, 33))[ranks.searchsorted(knots)]
+        column = np.interp(self.center, knots, scores)[:, None]
+        # The curve sets the level, to which the largest errors matter most. If it is
+        # alone, it must also find the bends, which the robust errors show sooner.
+        target = self.scaled
+        if alone:
+            target = self.robust + np.average(target, weights=weights)
+        ridge, unseen = SplineRidge.fit(column, target, weights, self.units)
+        factor = self.unit * self._gain(unseen, target, self.scaled)
+        if not factor:
+            return None
+        self.center = self.base.moved(self.center, factor * unseen)
+        values = self.base.moved(knots, factor * ridge.predict(scores[:, None]))
+        values, limits = np.maximum.accumulate(values), self.base.limits
+        # Past the knots, the curve returns to the diagonal at the limits.
+        low, high = min(knots[0], values[0]), max(knots[-1], values[-1])
+        ends = limits[(limits < low) | (limits > high)]
+        curve = np.array([np.r_[knots, ends], np.r_[values, ends]])
+        return curve[:, curve[0].argsort()]
+
+
+def _table(
+    features: Floats, sizes: CategorySizes, log_size: Floats, center: Floats
+) -> Floats:
+    """Add the centre as a column and, if it differs, the size of the category."""
+    differ = any(logs.any() for logs in sizes.logs)
+    return np.vstack([features.T, *[log_size] * differ, center]).T
+
+
+def _log_size(errors: Floats) -> Floats:
+    """Return the logarithm of the errors' size, centred; the smallest count alike."""
+    sizes = np.abs(errors)
+    logs = np.log(sizes + np.quantile(sizes, 0.2) + 1e-3)
+    return logs - logs.mean()

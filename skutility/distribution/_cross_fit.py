@@ -1,0 +1,111 @@
+"""Forecasts of training rows from models that did not see them."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
+
+from skutility._input import Floats, Indices, check_jobs
+from skutility._wrapping import MAX_FOLDS, Split, Training, make_splits, splits_of
+from skutility.distribution._evidence import Cases
+from skutility.distribution._features import Features
+from skutility.distribution._order import RUNS, cut_runs, in_order
+
+# More cases add only time.
+_MAX_CASES = 50_000
+
+
+class Unseen(NamedTuple):
+    """Training rows, the forecasts made without them, and their units and folds."""
+
+    rows: Indices
+    forecast: Floats
+    units: Indices
+    folds: Indices
+
+    def cases(
+        self, model: Any, training: Training, features: Features, exposure: Floats
+    ) -> Cases:
+        """Keep the rows that count, in order. Copies of a row become one case."""
+        weights = training.case_weights[self.rows]
+        kept = np.flatnonzero(weights)
+        if len(kept) == 0:
+            raise ValueError("cv held out no row with a positive sample_weight.")
+        kept = np.sort(np.random.RandomState(0).permutation(kept)[:_MAX_CASES])
+        keys = (training.originals + 1j * exposure)[self.rows[kept]]
+        _, first, case = np.unique(keys, return_index=True, return_inverse=True)
+        totals = np.bincount(case, weights[kept])
+        kept = kept[first]
+        rows = self.rows[kept]
+        query = training.rows.take(rows)
+        return Cases(
+            *features.read(model, query, len(rows)),
+            self.forecast[kept] / exposure[rows],
+            query.forecast(model) / exposure[rows],
+            training.y[rows],
+            exposure[rows],
+            totals / totals.mean(),
+            np.unique(self.units[kept], return_inverse=True)[1],
+            self.folds[kept],
+        )
+
+
+@dataclass
+class CrossFit:
+    """Fits the wrapped model on folds and, unless ``model`` is given, on all rows."""
+
+    training: Training
+    model: Any
+    cv: Any
+    n_jobs: int | None
+    verbose: int
+    report: Callable[[str], None]
+
+    @property
+    def shuffled(self) -> bool:
+        """Whether the user has left it open how the rows are related."""
+        return isinstance(self.cv, numbers.Integral) and self.training.groups is None
+
+    def by_cv(self) -> Unseen:
+        training = self.training
+        y, groups, originals = training.y, training.groups, training.originals
+        # A forecast should not depend on a seed, so the same rows get the same folds.
+        seen = np.where(training.case_weights > 0, y, 0) if self.shuffled else y
+        splits = make_splits(self.cv, training.rows.X, seen, groups, originals, seed=0)
+        units = np.arange(len(y)) if groups is None else groups
+        if groups is None and not self.shuffled:
+            # The user's own splitter suggests that neighbours in a fold are related.
+            folds = np.full(len(y), -1)
+            for fold, split in enumerate(splits):
+                folds[split.test] = fold
+            starts = np.diff(folds, prepend=0) != 0
+            starts[:: -(-len(y) // RUNS)] = True
+            units = np.cumsum(starts)
+        return self._run(splits, units[originals])
+
+    def by_runs(self, shuffled: Unseen) -> Unseen | None:
+        """Hold out whole runs of rows, if neighbours are alike in forecast or error."""
+        training, order = self.training, np.argsort(shuffled.rows)
+        order = order[training.case_weights[shuffled.rows[order]] > 0]
+        forecast, y = shuffled.forecast[order], training.y[shuffled.rows[order]]
+        if not (self.shuffled and (in_order(forecast) or in_order(y - forecast))):
+            return None
+        runs = cut_runs(training.rows.X, len(training.y))[training.originals]
+        splits = splits_of(runs % min(self.cv, MAX_FOLDS))
+        return self._run(splits, runs) if splits else None
+
+    def _run(self, splits: list[Split], units: Indices) -> Unseen:
+        jobs = [delayed(self.training.fit_all)()] if self.model is None else []
+        also = "all rows and on " if jobs else ""
+        self.report(f"fitting the model on {also}{len(splits)} fold(s)")
+        jobs += [delayed(self.training.fit_fold)(split) for split in splits]
+        n_jobs = check_jobs(self.n_jobs, len(jobs))
+        found = Parallel(n_jobs, verbose=10 * (self.verbose > 1))(jobs)
+        if self.model is None:
+            self.model = found.pop(0)
+        rows = np.concatenate([split.test for split in splits])
+        folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+        return Unseen(rows, np.concatenate(found), units[rows], folds)

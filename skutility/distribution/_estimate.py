@@ -1,0 +1,115 @@
+"""From held-out forecasts to each new row's place in the law."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from skutility._input import Floats, Indices, blocks
+from skutility._wrapping import Query, Training
+from skutility.distribution._cross_fit import Unseen
+from skutility.distribution._evidence import gain, size_of
+from skutility.distribution._features import Features
+from skutility.distribution._law import Law
+from skutility.distribution._novelty import Novelty
+from skutility.distribution._order import Familiarity, odds_of_familiar
+from skutility.distribution._shape import Shape
+from skutility.distribution._source import Chart, Located, Source, chart_of
+from skutility.distribution._views import View, fit_views
+
+
+@dataclass(frozen=True)
+class Estimate(Source):
+    """The fitted estimate; ``DistributionRegressor`` describes it step by step.
+
+    With two ``views``, the first is for the rows that ``familiarity`` knows. ``kept``
+    is the share of the corrections that is used, which is under 1 in a catalogue, and
+    ``correction`` the share of squared error that they removed.
+    """
+
+    family: Law
+    chart: Chart | None
+    features: Features
+    typical_exposure: float
+    views: list[View]
+    familiarity: Familiarity | None
+    novelty: Novelty | None
+    correction: float
+    kept: float = 1.0
+
+    @classmethod
+    def fit(
+        cls,
+        model: Any,
+        training: Training,
+        evidence: list[Unseen],
+        bounds: tuple[float, float],
+        features: Features,
+        monotone: bool,
+    ) -> Self:
+        given = training.rows.exposure
+        typical = 1.0 if given is None else float(np.median(given))
+        exposure = np.ones(len(training.y)) if given is None else given / typical
+        # Without features no row can be recognised, so all are taken for strangers.
+        evidence = evidence if features.reader else evidence[-1:]
+        kinds = [part.cases(model, training, features, exposure) for part in evidence]
+        first, last, odds = kinds[0], kinds[-1], odds_of_familiar(training.counted)
+        copies = np.bincount(training.originals, training.case_weights)
+        shape = Shape.of(training.y[np.flatnonzero(copies)], first, bounds)
+        exposed = given is not None
+        views, law, rates, places = fit_views(kinds, shape, odds, exposed, monotone)
+        before, after = (
+            size_of(first.y - rate * first.exposure, first.weights)
+            for rate in (first.forecast, rates[0])
+        )
+        base = views[-1].center.base
+        return cls(
+            law,
+            chart_of(places),
+            features,
+            typical,
+            views,
+            Familiarity.fit(last, odds) if len(kinds) > 1 else None,
+            Novelty.fit(last, rates[-1], base, law.h) if features.reader else None,
+            1 - (after / before) ** 2 if after < before else 0.0,
+        )
+
+    def for_catalogue(self, model: Any, training: Training, rows: Indices) -> Self:
+        """Keep of the corrections what also helps on rows that the model has seen."""
+        _, forecast, places = next(self.locate(model, training.rows.take(rows)))
+        moved, errors = places[:, 0] - forecast, training.y[rows] - forecast
+        unit, weights = size_of(moved) or 1.0, np.ones(len(rows))
+        helps = gain(moved / unit, errors / unit, weights, training.originals[rows])
+        return replace(self, kept=min(helps, 1.0))
+
+    def locate(self, model: Any, query: Query) -> Iterator[Located]:
+        rates = query._replace(exposure=None).forecast(model)
+        typical = self.typical_exposure
+        for rows in blocks(len(rates)):
+            rate = rates[rows]
+            part = query if len(rate) == len(rates) else query.take(rows)
+            exposure = np.ones(len(rate)) if part.exposure is None else part.exposure
+            table, codes = self.features.read(model, part, len(rate))
+            places = self._places(table, codes, rate * typical, exposure / typical)
+            yield Located(rows, rate * exposure, places)
+
+    def _places(
+        self, table: Floats, codes: Indices, forecast: Floats, exposure: Floats
+    ) -> Floats:
+        law = self.family
+        *near, found = (view(table, codes, forecast, exposure) for view in self.views)
+        if self.familiarity:
+            found += self.familiarity(table) * (near[0] - found)
+        rate, sigma, chance = found[0], np.exp(found[1]), found[2]
+        if self.novelty:
+            unit = law.variance
+            kept, added = self.novelty(table, codes, unit * sigma**2)
+            kept *= self.kept
+            if len(new := np.flatnonzero((kept < 1) | (added > 0))):
+                plain = self.views[-1].center.base(forecast[new])
+                rate[new] = plain + kept[new] * (rate[new] - plain)
+                added = added[new] + (1 - kept[new]) * self.novelty.size**2
+                added = law.bearable(rate[new] * exposure[new], added)
+                sigma[new] = np.sqrt(sigma[new] ** 2 + added / unit)
+        return law.places(rate * exposure, sigma, chance)

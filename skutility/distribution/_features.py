@@ -1,0 +1,100 @@
+"""The numbers and the categories that the final regressor receives."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix, issparse
+from sklearn.pipeline import Pipeline
+
+from skutility._input import FeatureReader, Floats, Indices, as_table
+from skutility._wrapping import Query, Training, core_input, fitted_layers, nested
+
+
+@dataclass(frozen=True)
+class Features:
+    """Reads a model's input as numbers, then the keywords of predict in ``offsets``.
+
+    Categories come from the reader's coded columns, and from blocks of one-hot columns:
+    the input times ``one_hot`` numbers the column that is set in each block, from 1.
+    ``known`` lists the numbers that training had, for each of both kinds.
+    """
+
+    reader: FeatureReader | None
+    offsets: tuple[str, ...]
+    one_hot: Any
+    known: list[Floats]
+
+    @classmethod
+    def fit(cls, model: Any, training: Training, readable: bool) -> Self:
+        given = {k: np.asarray(v) for k, v in training.rows.params.items()}
+        offsets = tuple(k for k, v in given.items() if v.dtype.kind in "iuf")
+        if not (readable and _in_view(model, training)):
+            return cls(None, offsets, None, [])
+        inputs = as_table(core_input(model, training.rows.X))
+        if not (reader := FeatureReader.fit(inputs)):
+            return cls(None, offsets, None, [])
+        table = reader.read(inputs)
+        blind = cls(
+            reader, offsets, _one_hot(inputs if issparse(inputs) else table), []
+        )
+        known = [np.unique(column) for column in blind._categories(inputs, table)]
+        return cls(reader, offsets, blind.one_hot, known)
+
+    def read(self, model: Any, query: Query, n_rows: int) -> tuple[Floats, Indices]:
+        """Return the rows' numbers, and their categories, with −1 for a new one."""
+        table, codes = (
+            np.empty((n_rows, 0)),
+            np.empty((n_rows, len(self.known)), np.intp),
+        )
+        if self.reader:
+            inputs = as_table(core_input(model, query.X))
+            table = self.reader.read(inputs)
+            for code, column, known in zip(
+                codes.T, self._categories(inputs, table), self.known, strict=True
+            ):
+                code[:] = known.searchsorted(column).clip(max=len(known) - 1)
+                code[known[code] != column] = -1
+        extra = [np.asarray(query.params[name], float) for name in self.offsets]
+        return np.column_stack([table, *extra]) if extra else table, codes
+
+    def _categories(self, inputs: Any, table: Floats) -> list[Floats]:
+        assert self.reader
+        columns = [table[:, self.reader.columns.index(at)] for at in self.reader.codes]
+        if self.one_hot is not None:
+            found = (inputs if issparse(inputs) else table) @ self.one_hot
+            columns += [*(found.toarray() if issparse(found) else found).T]
+        return [np.nan_to_num(column, nan=-1) for column in columns]
+
+
+def _one_hot(table: Any) -> Any:
+    """Find the blocks of neighbouring columns of which each row sets exactly one."""
+    n_rows, n_columns = table.shape
+    ones, filled = (
+        np.asarray(mask.sum(axis=0)).ravel() for mask in (table == 1, table != 0)
+    )
+    # A column that is no flag can be in no block.
+    counts = np.r_[0, np.cumsum(np.where(ones == filled, ones, n_rows + 1))]
+    blocks, start = [], 0
+    while start < n_columns:
+        stop = counts.searchsorted(counts[start] + n_rows, side="right") - 1
+        whole = stop > start + 1 and counts[stop] - counts[start] == n_rows
+        if whole := whole and (table[:, start:stop].sum(axis=1) == 1).all():
+            blocks.append(np.arange(start, stop))
+        start = stop if whole else start + 1
+    if not blocks:
+        return None
+    columns = np.concatenate(blocks)
+    labels = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    return csr_matrix((columns + 1.0, (columns, labels)), (n_columns, len(blocks)))
+
+
+def _in_view(model: Any, training: Training) -> bool:
+    """Tell whether the final regressor's features can be seen.
+
+    Columns that a pipeline drops must stay unread, so a core that hides transformers
+    of its own is left alone.
+    """
+    parts = nested(fitted_layers(model)[-1])
+    hidden = any(isinstance(p, Pipeline) or hasattr(p, "transform") for p in parts)
+    return not (training.pairwise or hidden)

@@ -1,0 +1,217 @@
+"""The residual models: they learn from a table where a forecast errs, and how widely.
+
+Each ``fit`` also returns predictions for its cases, made without the case's own unit.
+Their seeds are fixed, so that the same held-out errors always give the same model.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.tree import DecisionTreeRegressor
+
+from skutility._input import Floats, Indices, blocks
+from skutility.distribution._evidence import Cases, gain, size_of
+
+# The time of a ridge regression grows with the cube of its terms.
+MAX_TERMS = 400
+_KNOTS, _FOLDS, _PENALTIES = 5, 5, np.geomspace(1, 1e5, 11)
+# More cases make steadier trees, so the pairs fall with their root, to spare predict.
+_PAIRS_TIMES_ROOT, _MIN_PAIRS, _MAX_PAIRS = 1200, 6, 28
+# Errors are mostly noise, so trees stay small; a split tries a third of the columns.
+_MIN_LEAF, _MAX_LEAVES, _MAX_DEPTH, _MAX_TRIED, _MAX_ROWS = 4, 200, 12, 50, 10_000
+# A category with this many cases is taken halfway to the size of their errors.
+_CREDIBLE = 10
+
+
+def _folds(units: Indices) -> Indices:
+    return np.random.RandomState(0).permutation(units.max() + 1)[units] % _FOLDS
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Puts columns in standard scores; missing values stay NaN.
+
+    Values are cut off near the ends of what was seen, so that nothing extrapolates.
+    """
+
+    low: Floats
+    high: Floats
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def fit(cls, table: Floats) -> Self:
+        stats = np.zeros((4, table.shape[1]))
+        for index, column in enumerate(table[:: 1 + len(table) // _MAX_ROWS].T):
+            if len(known := column[np.isfinite(column)]):
+                low, high = np.quantile(known, [0.002, 0.998])
+                known = known.clip(low, high)
+                stats[:, index] = low, high, known.mean(), size_of(known - known.mean())
+        stats[3, stats[0] == stats[1]] = 1.0
+        return cls(*stats)
+
+    def __call__(self, values: Floats, at: int | slice = slice(None)) -> Floats:
+        """Score a table, or the column ``at`` of one."""
+        scores = values.clip(self.low[at], self.high[at])
+        scores -= self.mean[at]
+        scores /= self.deviation[at]
+        return scores
+
+
+@dataclass(frozen=True)
+class CategorySizes:
+    """The logarithm of the errors' relative size in each category, as supported."""
+
+    logs: list[Floats]
+
+    @classmethod
+    def fit(cls, cases: Cases, errors: Floats) -> tuple[Self, Floats]:
+        weights, units = cases.weights, cases.units
+        folds, logs, total = _folds(units), [], np.zeros(len(errors))
+        for column in cases.codes.T:
+            sizes = np.abs(errors) * np.exp(-total) + 1e-9
+            sizes /= np.average(sizes, weights=weights)
+            # The last category stays empty, for the rows of a new one.
+            counts, sums = np.zeros((2, _FOLDS + 1, column.max() + 2))
+            np.add.at(counts, (folds, column), weights)
+            np.add.at(sums, (folds, column), weights * sizes)
+            counts, sums = counts.sum(axis=0) - counts, sums.sum(axis=0) - sums
+            found = np.log((sums + 1e-9) / (counts + 1e-9))
+            found *= counts / (counts + _CREDIBLE)
+            unseen = found[folds, column]
+            factor = gain(np.expm1(unseen), sizes - 1, weights, units)
+            logs.append(factor * found[-1])
+            total += factor * unseen
+        return cls(logs), total
+
+    def predict(self, codes: Indices) -> Floats:
+        total = np.zeros(len(codes))
+        for logs, column in zip(self.logs, codes.T, strict=True):
+            total += logs[np.minimum(column, len(logs) - 1)]
+        return total
+
+
+@dataclass(frozen=True)
+class SplineRidge:
+    """Ridge regression on a linear spline in each column, and on products of pairs."""
+
+    knots: Floats
+    products: bool
+    coefficients: Floats
+
+    @classmethod
+    def fit(
+        cls, table: Floats, target: Floats, weights: Floats, units: Indices
+    ) -> tuple[Self, Floats]:
+        n_rows, n_columns = table.shape
+        table = np.nan_to_num(table)
+        n_knots = min(_KNOTS, MAX_TERMS // n_columns - 1)
+        levels = (np.arange(n_knots) + 0.5) / max(n_knots, 1)
+        knots = np.quantile(table[:: 1 + n_rows // _MAX_ROWS], levels, axis=0)
+        n_terms = n_columns * (1 + n_knots) + n_columns * (n_columns + 1) // 2
+        products = n_columns > 1 and n_terms <= min(MAX_TERMS, n_rows // 4)
+        terms = np.vstack(list(_terms(table, knots, products)))
+        means = terms[1:] @ weights / weights.sum()
+        terms[1:] -= means[:, None]
+        coefficients, unseen = _cross_fitted_ridge(terms, target, weights, units)
+        coefficients[0] -= coefficients[1:] @ means
+        return cls(knots, products, coefficients), unseen
+
+    def predict(self, table: Floats) -> Floats:
+        result = np.zeros(len(table))
+        for rows in blocks(len(table), 2000):
+            used, filled = 0, np.where(np.isnan(table[rows]), 0.0, table[rows])
+            for group in _terms(filled, self.knots, self.products):
+                result[rows] += self.coefficients[used : used + len(group)] @ group
+                used += len(group)
+        return result
+
+
+def _terms(table: Floats, knots: Floats, products: bool) -> Iterator[Floats]:
+    """Yield groups of terms, one row for each term and one column for each case."""
+    columns = table.T
+    yield np.ones((1, len(table)))
+    yield columns
+    for knot in knots:
+        yield np.maximum(columns - knot[:, None], 0.0)
+    for index in range(len(columns) if products else 0):
+        yield columns[index:] * (columns[index] / 2)
+
+
+def _cross_fitted_ridge(
+    terms: Floats, target: Floats, weights: Floats, units: Indices
+) -> tuple[Floats, Floats]:
+    """Return coefficients and out-of-fold predictions.
+
+    One eigendecomposition per fold serves every penalty; ``RidgeCV`` would refit for
+    each, or leave out single rows and so ignore which rows are related.
+    """
+    folds = _folds(units)
+    members = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    grams, moments = [], []
+    for rows in members:
+        root = np.sqrt(weights[rows])
+        scaled = terms[:, rows] * root
+        grams.append(scaled @ scaled.T)
+        moments.append(scaled @ (target[rows] * root))
+    all_gram, all_moment = sum(grams), sum(moments)
+    paths, unseen = [], np.empty((len(target), len(_PENALTIES)))
+    for rows, gram, moment in zip(members, grams, moments, strict=True):
+        values, vectors = np.linalg.eigh(all_gram - gram)
+        rotated = vectors.T @ (all_moment - moment)
+        paths.append(vectors @ (rotated[:, None] / (values[:, None] + _PENALTIES)))
+        unseen[rows] = terms[:, rows].T @ paths[-1]
+    best = np.argmin(weights @ (unseen - target[:, None]) ** 2)
+    return np.mean([path[:, best] for path in paths], axis=0), unseen[:, best]
+
+
+def pairs_for(n_cases: int) -> int:
+    """Return how many pairs of trees may be grown in all."""
+    return int(np.clip(_PAIRS_TIMES_ROOT / n_cases**0.5, _MIN_PAIRS, _MAX_PAIRS))
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Pairs of trees that grew on opposite halves of the units."""
+
+    trees: list[DecisionTreeRegressor]
+
+    @classmethod
+    def fit(
+        cls,
+        table: Floats,
+        targets: Floats,
+        weights: Floats,
+        units: Indices,
+        n_pairs: int,
+    ) -> tuple[Self, Floats]:
+        """``targets`` has a column for each output, of about the size 1."""
+        # With targets on a grid, rounding errors cannot decide between equal splits.
+        cells, targets = table.astype(np.float32, "C"), np.round(targets * 1024) / 1024
+        trees, unseen = [], np.zeros(targets.shape)
+        rng = np.random.RandomState(targets.shape[1])
+        for _ in range(n_pairs):
+            half = rng.permutation(units.max() + 1)[units] % 2 == 0
+            for seen in half, ~half:
+                rows = rng.permutation(np.flatnonzero(seen))[:_MAX_ROWS]
+                tree = DecisionTreeRegressor(
+                    min_samples_leaf=max(_MIN_LEAF, len(rows) // _MAX_LEAVES),
+                    max_depth=_MAX_DEPTH,
+                    max_features=min(-(-table.shape[1] // 3), _MAX_TRIED),
+                    random_state=rng,
+                )
+                with config_context(skip_parameter_validation=True):
+                    trees.append(tree.fit(cells[rows], targets[rows], weights[rows]))
+                # A generator would take more room in a pickle than a small tree.
+                tree.random_state = None
+                unseen[~seen] += cls([tree]).predict(cells[~seen])
+        return cls(trees), unseen / n_pairs
+
+    def predict(self, table: Floats) -> Floats:
+        # A tree's own predict checks far longer than it takes to answer for one row.
+        cells = table.astype(np.float32, order="C", copy=False)
+        total = sum(tree.tree_.predict(cells) for tree in self.trees)
+        return np.reshape(total, (len(cells), -1)) / len(self.trees)

@@ -1,0 +1,164 @@
+"""What one way of holding out rows teaches: their centres, spreads and chances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skutility._input import Floats, Indices
+from skutility.distribution._baseline import Baseline
+from skutility.distribution._center import Center
+from skutility.distribution._evidence import Cases, size_of
+from skutility.distribution._law import Law
+from skutility.distribution._levels import quantiles
+from skutility.distribution._likelihood import Sample, fit_law
+from skutility.distribution._shape import Scale, Shape
+
+# The knots of the splines in the centre, as levels of it.
+_CENTER_LEVELS = np.array([0.005, 0.08, 0.3, 0.7, 0.92, 0.995])
+# How far, a priori, these may change log σ: a constant, a unit of the score of spread,
+# a unit of the exposure's logarithm, and a step of the spline.
+_FREE, _SCORE, _EXPOSURE, _BEND = 3.0, 0.5, 0.15, 0.4
+
+
+class View(NamedTuple):
+    """Models of a row's mean, and of its ``chance`` of being on a point mass.
+
+    The chance starts from ``usual_chance``. log σ is ``spread`` times the terms, among
+    them a spline in the centre with these ``knots``.
+    """
+
+    center: Center
+    chance: Center | None
+    usual_chance: float
+    knots: Floats = np.empty(0)
+    spread: Floats = np.empty(0)
+
+    def __call__(
+        self, table: Floats, codes: Indices, forecast: Floats, exposure: Floats
+    ) -> Floats:
+        """Return the rows' rates, log σ and chances."""
+        rate, score = self.center.predict(table, codes, forecast)
+        log_sigma = self.spread @ _spread_terms(rate, score, exposure, self.knots)
+        chance = np.full(len(rate), self.usual_chance)
+        if self.chance:
+            chance, _ = self.chance.predict(np.c_[table, rate, exposure], codes, chance)
+        return np.array([rate, log_sigma, chance])
+
+
+class _Found(NamedTuple):
+    """What a view says of its own cases, each without having seen it."""
+
+    rate: Floats
+    unpulled: Floats
+    score: Floats
+    chance: Floats
+
+
+class Fitted(NamedTuple):
+    """The views and their common law, with each view's rates and all cases' places."""
+
+    views: list[View]
+    law: Law
+    rates: list[Floats]
+    places: Floats
+
+
+def fit_views(
+    kinds: list[Cases], shape: Shape, odds: float, exposed: bool, monotone: bool
+) -> Fitted:
+    """Fit a view on each kind of case; the first counts ``odds`` times in the law."""
+    views, parts = zip(
+        *(_view(c, shape, exposed, monotone) for c in kinds), strict=True
+    )
+    cases = Cases._make(map(np.concatenate, zip(*kinds, strict=True)))
+    rate, unpulled, score, chance = map(np.concatenate, zip(*parts, strict=True))
+    kind = np.repeat(np.arange(len(kinds)), [len(part.rate) for part in parts])
+    mean, start = rate * cases.exposure, unpulled * cases.exposure
+    rest = mean
+    if len(shape.point_masses):
+        chance = shape.possible(chance, mean)
+        rest = start = (mean - chance * shape.middle) / (1 - chance)
+
+    knots = np.unique(quantiles(rate, cases.weights, _CENTER_LEVELS))
+    knots = knots[:1] if monotone else knots
+    terms = _spread_terms(rate, score, cases.exposure, knots)
+    # Each view has its own constant and its own slope on the score.
+    own = np.vstack([terms[:2] * (kind == index) for index in range(len(kinds))])
+    bends = _steps(rest, np.unique(quantiles(rest, cases.weights, _CENTER_LEVELS)))
+    # A priori the score is right, and a total is a sum of independent parts.
+    prior = np.zeros(len(terms))
+    prior[1:3] = 1 / _SCORE, (shape.scale.power - 0.5) / _EXPOSURE
+    sample = Sample(
+        cases.y,
+        rest,
+        start,
+        cases.weights / odds**kind,
+        _FREE * np.vstack([own, terms[2:3], bends]),
+        np.vstack([own, terms[2:]]),
+        prior @ terms,
+    ).take(~np.isin(cases.y, shape.point_masses))
+    weights = kinds[0].weights
+    law, found = fit_law(sample, shape, weights.sum() ** 2 / (weights @ weights))
+    pairs, shared = found[: len(own)].reshape(-1, 2), found[len(own) :]
+    spreads = prior + np.array([np.r_[pair, shared] for pair in pairs])
+    sigma = np.exp(np.einsum("rt,tr->r", spreads[kind], terms))
+    return Fitted(
+        [
+            v._replace(knots=knots, spread=s)
+            for v, s in zip(views, spreads, strict=True)
+        ],
+        law,
+        [part.rate for part in parts],
+        law.places(mean, sigma, chance),
+    )
+
+
+def _view(
+    cases: Cases, shape: Shape, exposed: bool, monotone: bool
+) -> tuple[View, _Found]:
+    low, high = shape.open_range
+    if exposed:
+        # A rate has no grid, and no limit but zero.
+        low, high = (0 if low >= 0 else -np.inf), (0 if high <= 0 else np.inf)
+    base = Baseline.fit(
+        cases, shape.scale, (low, high), None if exposed else shape.grid
+    )
+    center, rate, score = Center.fit(cases, base, _likeness(cases))
+    hit = np.isin(cases.y, shape.point_masses).astype(np.float64)
+    usual = float(np.average(hit, weights=cases.weights))
+    chance, each = None, np.full(len(hit), usual)
+    if usual and not monotone:
+        flags = cases._replace(
+            features=np.c_[cases.features, rate, cases.exposure],
+            forecast=each,
+            y=hit,
+            exposure=np.ones(len(hit)),
+        )
+        chance, each, _ = Center.fit(flags, Baseline.fit(flags, Scale(), (0, 1), None))
+    found = _Found(rate, base.unpulled(rate, cases.forecast), score, each)
+    return View(center, chance, usual), found
+
+
+def _likeness(cases: Cases) -> float:
+    """Tell how far the folds' models stand for the final one, from 0 to 1.
+
+    With hardly more rows than columns they do not: their forecasts scatter more than
+    both y and the final model's, and their errors say little about its.
+    """
+    forecast = cases.forecast.clip(*np.quantile(cases.forecast, [0.01, 0.99]))
+    rate = cases.y / cases.exposure
+    held_out, *others = (size_of(v - v.mean()) for v in (forecast, rate, cases.fitted))
+    return float(np.interp(held_out / (max(others) or 1.0), [1.1, 1.25], [1, 0]))
+
+
+def _spread_terms(
+    rate: Floats, score: Floats, exposure: Floats, knots: Floats
+) -> Floats:
+    terms = [np.full(len(rate), _FREE), _SCORE * score, _EXPOSURE * np.log(exposure)]
+    return np.vstack([*terms, _BEND * _steps(rate, knots)])
+
+
+def _steps(center: Floats, knots: Floats) -> Floats:
+    """Return the basis of a linear spline: how far each centre is through each step."""
+    place = np.interp(center, knots, np.arange(len(knots)))
+    return (place - np.arange(len(knots) - 1)[:, None]).clip(0, 1) - 0.5
