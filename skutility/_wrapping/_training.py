@@ -229,14 +229,15 @@ class Training:
         """Return the model fitted on all rows."""
         return self._fit(None)
 
-    def fit_fold(self, split: Split) -> Floats:
-        """Return the forecasts of a fold's test rows."""
+    def fit_fold(self, split: Split, keep_model: bool) -> tuple[Any, Floats]:
+        """Return a fold's model, if wanted, and its forecasts of the test rows."""
         try:
             model = self._fit(split.train)
-            return self._select(split.test, split.train).forecast(model)
+            forecast = self._select(split.test, split.train).forecast(model)
         except Exception as error:
             error.add_note(
                 "This happened in one of the inner folds on which the wrapped model's "
                 "errors are measured (see cv)."
             )
             raise
+        return model if keep_model else None, forecast

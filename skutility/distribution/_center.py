@@ -1,6 +1,6 @@
 """A row's mean: the model's forecast, and the corrections that the cases support."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,15 +18,18 @@ from skutility.distribution._learners import (
 )
 
 # With more cases than this, a rival forest adds nothing to the residual models.
-_RIVAL_CASES = 10_000
+RIVAL_CASES = 10_000
+# With fewer, the size of the errors is too unsure to weigh the cases by it.
+_WEIGHING_CASES = 5000
 # The residual models learn errors up to this many typical ones, as in Huber's loss.
-_HUBER = 1.5
+# From so many cases on, its bias matters more than noise, and it grows with their root.
+_HUBER, _HUBER_CASES = 1.5, 2000
 
 
 class _Correction(NamedTuple):
     """A learner whose predictions count by ``gains``, once ``level`` is taken off.
 
-    The first gain is for categories with far smaller errors than usual, and the second
+    The first gain is for rows with far smaller errors than usual, and the second
     for the usual ones, so that what helps the former cannot harm the latter.
     """
 
@@ -82,14 +85,15 @@ class _Rival:
 class _FromFeatures:
     """The corrections that read the features, and the latest centre.
 
-    Errors are measured in the ``sizes`` of their categories. The ``steps`` are a ridge
-    regression and a rival, the more useful one first. The ``trees`` follow. They also
-    predict the logarithm of the errors' size, which counts by ``spread_gain``, and
-    ``sizes_left`` tell the rest of it.
+    Errors are measured in the ``sizes`` of their categories, times ``smooth_sizes``.
+    The ``steps`` are a ridge regression and a rival, the more useful one first. The
+    ``trees`` follow. They also predict the logarithm of the errors' size, which counts
+    by ``spread_gain``, and ``sizes_left`` tell the rest of it.
     """
 
     sizes: CategorySizes
     columns: Columns
+    smooth_sizes: SplineRidge | None
     steps: list[_Correction]
     trees: _Correction | None
     spread_gain: float
@@ -103,7 +107,12 @@ class _FromFeatures:
         errors.measure(np.exp(log_size))
         table = _table(cases.features, sizes, log_size, errors.center)
         columns, n_pairs = Columns.fit(table), pairs_for(len(table))
-        table = columns(table)
+        table, smooth = columns(table), None
+        # On a limit the size of an error tells only of the centre.
+        if errors.n_free >= max(_WEIGHING_CASES, 0.9 * len(table)):
+            smooth, found = _smooth_sizes(table, errors.pearson, cases)
+            log_size = log_size + found
+            errors.measure(np.exp(log_size))
 
         def latest() -> Floats:
             table[:, -1] = columns(errors.center, -1)
@@ -118,7 +127,7 @@ class _FromFeatures:
             return errors.offer_way(rival, way)
 
         untried = [by_ridge] if table.shape[1] <= MAX_TERMS else []
-        if len(table) <= _RIVAL_CASES:
+        if len(table) <= RIVAL_CASES:
             n_pairs //= 2
             rival, unseen = _Rival.fit(table, errors, n_pairs)
             untried.append(by_rival)
@@ -143,15 +152,17 @@ class _FromFeatures:
         sizes_left, left = CategorySizes.fit(cases, errors.pearson * np.exp(-spread))
         errors.measure(np.ones(len(table)))
         kept = trees if trees or spread_gain else None
-        model = cls(sizes, columns, steps, kept, spread_gain, sizes_left)
+        model = cls(sizes, columns, smooth, steps, kept, spread_gain, sizes_left)
         return model, log_size + spread + left
 
     def predict(
         self, features: Floats, codes: Indices, center: Floats, base: Baseline
     ) -> tuple[Floats, Floats]:
         log_size = self.sizes.predict(codes)
-        size, spread = np.exp(log_size), log_size + self.sizes_left.predict(codes)
         table = self.columns(_table(features, self.sizes, log_size, center))
+        if self.smooth_sizes:
+            log_size += self.smooth_sizes.predict(table)
+        size, spread = np.exp(log_size), log_size + self.sizes_left.predict(codes)
         for step in self.steps:
             if isinstance(rival := step.learner, _Rival):
                 found = rival.way(rival.forest.predict(table[:, :-1]), center, base)
@@ -210,14 +221,16 @@ class Center:
 class _Errors:
     """The cases' unseen centres and their errors, while corrections are tried in turn.
 
-    ``scaled`` are the Pearson residuals of y / exposure, over their category's ``size``
-    and then over ``unit``. ``pearson`` are those of y itself.
+    ``scaled`` are the Pearson residuals of y / exposure, over their expected ``size``
+    and then over ``unit``. ``pearson`` are those of y itself. ``n_free`` cases lie on
+    no limit.
     """
 
     def __init__(self, cases: Cases, base: Baseline, trust: float) -> None:
         self.base, self.trust, self.units = base, trust, cases.units
         self.rate, self.weights = cases.rates()
         self.root, self.center = np.sqrt(cases.exposure), base(cases.forecast)
+        self.n_free = np.count_nonzero(~np.isin(self.rate, base.limits))
         self.measure(np.ones(len(self.rate)))
 
     def measure(self, size: Floats) -> None:
@@ -230,7 +243,8 @@ class _Errors:
     @property
     def robust(self) -> Floats:
         """The errors cut off as by Huber's loss, and rescaled to their former slope."""
-        cut = self.pearson.clip(-_HUBER, _HUBER) / self.root
+        limit = _HUBER * max(self.n_free / _HUBER_CASES, 1) ** 0.5
+        cut = self.pearson.clip(-limit, limit) / self.root
         cut -= np.average(cut, weights=self.weights)
         weighted = self.weights * cut
         return cut * (weighted @ self.scaled / (weighted @ cut or 1.0))
@@ -300,6 +314,19 @@ def _table(
     """Add the centre as a column and, if it differs, the size of the category."""
     differ = any(logs.any() for logs in sizes.logs)
     return np.vstack([features.T, *[log_size] * differ, center]).T
+
+
+def _smooth_sizes(
+    table: Floats, errors: Floats, cases: Cases
+) -> tuple[SplineRidge | None, Floats]:
+    """Regress the logarithm of the errors' size on each column, as far as supported."""
+    if table.shape[1] > MAX_TERMS:
+        return None, np.zeros(len(table))
+    target, weights = _log_size(errors), cases.weights
+    ridge, unseen = SplineRidge.fit(table, target, weights, cases.units, pairs=False)
+    factor = gain(unseen, target, weights, cases.units)
+    scaled = replace(ridge, coefficients=factor * ridge.coefficients)
+    return scaled if factor else None, factor * unseen
 
 
 def _log_size(errors: Floats) -> Floats:

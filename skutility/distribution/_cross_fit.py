@@ -10,21 +10,28 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skutility._input import Floats, Indices, check_jobs
 from skutility._wrapping import MAX_FOLDS, Split, Training, make_splits, splits_of
+from skutility.distribution._center import RIVAL_CASES
 from skutility.distribution._evidence import Cases
 from skutility.distribution._features import Features
 from skutility.distribution._order import RUNS, cut_runs, in_order
 
 # More cases add only time.
 _MAX_CASES = 50_000
+# Where there is no rival forest, this many of the folds' models steady the forecast.
+_AVERAGED = 2
 
 
 class Unseen(NamedTuple):
-    """Training rows, the forecasts made without them, and their units and folds."""
+    """Training rows, the forecasts made without them, and their units and folds.
+
+    ``models`` are those of the folds' that may be averaged with the final one.
+    """
 
     rows: Indices
     forecast: Floats
     units: Indices
     folds: Indices
+    models: tuple[Any, ...] = ()
 
     def cases(
         self, model: Any, training: Training, features: Features, exposure: Floats
@@ -84,7 +91,8 @@ class CrossFit:
             starts = np.diff(folds, prepend=0) != 0
             starts[:: -(-len(y) // RUNS)] = True
             units = np.cumsum(starts)
-        return self._run(splits, units[originals])
+        many = len(y) > RIVAL_CASES and self.shuffled and not training.pairwise
+        return self._run(splits, units[originals], _AVERAGED * many)
 
     def by_runs(self, shuffled: Unseen) -> Unseen | None:
         """Hold out whole runs of rows, if neighbours are alike in forecast or error."""
@@ -97,15 +105,18 @@ class CrossFit:
         splits = splits_of(runs % min(self.cv, MAX_FOLDS))
         return self._run(splits, runs) if splits else None
 
-    def _run(self, splits: list[Split], units: Indices) -> Unseen:
+    def _run(self, splits: list[Split], units: Indices, n_kept: int = 0) -> Unseen:
         jobs = [delayed(self.training.fit_all)()] if self.model is None else []
         also = "all rows and on " if jobs else ""
         self.report(f"fitting the model on {also}{len(splits)} fold(s)")
-        jobs += [delayed(self.training.fit_fold)(split) for split in splits]
+        fit_fold = delayed(self.training.fit_fold)
+        jobs += [fit_fold(split, at < n_kept) for at, split in enumerate(splits)]
         n_jobs = check_jobs(self.n_jobs, len(jobs))
         found = Parallel(n_jobs, verbose=10 * (self.verbose > 1))(jobs)
         if self.model is None:
             self.model = found.pop(0)
         rows = np.concatenate([split.test for split in splits])
         folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-        return Unseen(rows, np.concatenate(found), units[rows], folds)
+        models, forecasts = zip(*found, strict=True)
+        forecast = np.concatenate(forecasts)
+        return Unseen(rows, forecast, units[rows], folds, models[:n_kept])

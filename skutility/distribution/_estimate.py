@@ -18,6 +18,10 @@ from skutility.distribution._shape import Shape
 from skutility.distribution._source import Chart, Located, Source, chart_of
 from skutility.distribution._views import View, fit_views
 
+# Fold models are averaged in if leaving a row out moves its forecast by this share of
+# its error.
+_UNSTEADY = 0.2
+
 
 @dataclass(frozen=True)
 class Estimate(Source):
@@ -31,10 +35,11 @@ class Estimate(Source):
     family: Law
     chart: Chart | None
     features: Features
+    fold_models: tuple[Any, ...]
     typical_exposure: float
     views: list[View]
     familiarity: Familiarity | None
-    novelty: Novelty | None
+    novelty: Novelty
     correction: float
     kept: float = 1.0
 
@@ -56,42 +61,53 @@ class Estimate(Source):
         kinds = [part.cases(model, training, features, exposure) for part in evidence]
         first, last, odds = kinds[0], kinds[-1], odds_of_familiar(training.counted)
         copies = np.bincount(training.originals, training.case_weights)
-        shape = Shape.of(training.y[np.flatnonzero(copies)], first, bounds)
         exposed = given is not None
+        shape = Shape.of(training.y[np.flatnonzero(copies)], first, bounds, exposed)
         views, law, rates, places = fit_views(kinds, shape, odds, exposed, monotone)
         before, after = (
             size_of(first.y - rate * first.exposure, first.weights)
             for rate in (first.forecast, rates[0])
         )
         base = views[-1].center.base
+        moves, errs = (
+            np.abs(rate - first.forecast).mean()
+            for rate in (first.fitted, first.rates()[0])
+        )
         return cls(
             law,
             chart_of(places),
             features,
+            evidence[0].models if moves > _UNSTEADY * errs and not monotone else (),
             typical,
             views,
             Familiarity.fit(last, odds) if len(kinds) > 1 else None,
-            Novelty.fit(last, rates[-1], base, law.h) if features.reader else None,
+            Novelty.fit(last, rates[-1], base, law.h),
             1 - (after / before) ** 2 if after < before else 0.0,
         )
 
     def for_catalogue(self, model: Any, training: Training, rows: Indices) -> Self:
         """Keep of the corrections what also helps on rows that the model has seen."""
-        _, forecast, places = next(self.locate(model, training.rows.take(rows)))
+        alone = replace(self, fold_models=())
+        _, forecast, places = next(alone.locate(model, training.rows.take(rows)))
         moved, errors = places[:, 0] - forecast, training.y[rows] - forecast
         unit, weights = size_of(moved) or 1.0, np.ones(len(rows))
         helps = gain(moved / unit, errors / unit, weights, training.originals[rows])
-        return replace(self, kept=min(helps, 1.0))
+        kept = min(helps, 1.0)
+        return replace(alone, kept=kept, correction=self.correction * kept * (2 - kept))
 
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
-        rates = query._replace(exposure=None).forecast(model)
+        forecast = query._replace(exposure=None).forecast
+        rates = forecast(model)
+        mean = sum(map(forecast, self.fold_models), rates) / (1 + len(self.fold_models))
         typical = self.typical_exposure
         for rows in blocks(len(rates)):
             rate = rates[rows]
             part = query if len(rate) == len(rates) else query.take(rows)
             exposure = np.ones(len(rate)) if part.exposure is None else part.exposure
             table, codes = self.features.read(model, part, len(rate))
-            places = self._places(table, codes, rate * typical, exposure / typical)
+            places = self._places(
+                table, codes, mean[rows] * typical, exposure / typical
+            )
             yield Located(rows, rate * exposure, places)
 
     def _places(
@@ -102,14 +118,13 @@ class Estimate(Source):
         if self.familiarity:
             found += self.familiarity(table) * (near[0] - found)
         rate, sigma, chance = found[0], np.exp(found[1]), found[2]
-        if self.novelty:
-            unit = law.variance
-            kept, added = self.novelty(table, codes, unit * sigma**2)
-            kept *= self.kept
-            if len(new := np.flatnonzero((kept < 1) | (added > 0))):
-                plain = self.views[-1].center.base(forecast[new])
-                rate[new] = plain + kept[new] * (rate[new] - plain)
-                added = added[new] + (1 - kept[new]) * self.novelty.size**2
-                added = law.bearable(rate[new] * exposure[new], added)
-                sigma[new] = np.sqrt(sigma[new] ** 2 + added / unit)
+        unit = law.variance
+        kept, added = self.novelty(table, codes, unit * sigma**2)
+        kept *= self.kept
+        if len(new := np.flatnonzero((kept < 1) | (added > 0))):
+            plain = self.views[-1].center.base(forecast[new])
+            rate[new] = plain + kept[new] * (rate[new] - plain)
+            added = added[new] + (1 - kept[new]) * self.novelty.size**2
+            added = law.bearable(rate[new] * exposure[new], added)
+            sigma[new] = np.sqrt(sigma[new] ** 2 + added / unit)
         return law.places(rate * exposure, sigma, chance)

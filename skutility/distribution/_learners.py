@@ -104,7 +104,12 @@ class SplineRidge:
 
     @classmethod
     def fit(
-        cls, table: Floats, target: Floats, weights: Floats, units: Indices
+        cls,
+        table: Floats,
+        target: Floats,
+        weights: Floats,
+        units: Indices,
+        pairs: bool = True,
     ) -> tuple[Self, Floats]:
         n_rows, n_columns = table.shape
         table = np.nan_to_num(table)
@@ -112,7 +117,7 @@ class SplineRidge:
         levels = (np.arange(n_knots) + 0.5) / max(n_knots, 1)
         knots = np.quantile(table[:: 1 + n_rows // _MAX_ROWS], levels, axis=0)
         n_terms = n_columns * (1 + n_knots) + n_columns * (n_columns + 1) // 2
-        products = n_columns > 1 and n_terms <= min(MAX_TERMS, n_rows // 4)
+        products = pairs and n_columns > 1 and n_terms <= min(MAX_TERMS, n_rows // 4)
         terms = np.vstack(list(_terms(table, knots, products)))
         means = terms[1:] @ weights / weights.sum()
         terms[1:] -= means[:, None]

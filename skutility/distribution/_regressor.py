@@ -116,7 +116,8 @@ class DistributionRegressor(Wrapper):
        ridge regression and by trees on its residuals, and by a calibration curve. One
        rule judges each: its slope on cases that it did not see, times the positive-part
        James–Stein factor from a standard error clustered on groups or runs. The result
-       is the row's mean. The trees also score the size of its error.
+       is the row's mean. The trees also score the size of its error. Past 10,000 rows,
+       an unsteady model is averaged with two of its folds instead of being stacked.
     3. **Law.** y = h⁻¹(m + σ·ε) is a transformation model (Hothorn, Möst and Bühlmann
        2018). h is a Box–Cox power followed by a rising spline, ε is logistic with a
        slope for each tail, and log σ is linear in the score, the log exposure and a

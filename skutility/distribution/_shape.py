@@ -35,20 +35,38 @@ class Grid:
         span, gaps = values[-1] - values[0], np.diff(values)
         if not span:
             return None
-        least = gaps[gaps > 1e-9 * span].min()
+        rounding = np.minimum(1e-9 * span, 1e-7 * np.abs(values[1:]) + 1e-15 * span)
+        least = gaps[gaps > rounding].min()
         for guess in (*(least / np.arange(1, 13)), 1.0):
-            n_steps = np.round(span / guess)
+            n_steps = np.round(gaps / guess).sum()
             if not 1 <= n_steps < 1e12:
                 continue
             cells = (values - values[0]) * (n_steps / span)
             if np.abs(cells - cells.round()).max() < _OFF_GRID:
                 grid = cls(float(values[0]), float(span / n_steps), np.empty(0))
                 if n_steps < _MAX_LISTED_CELLS:
-                    listed = grid._value(np.arange(n_steps + 1))
-                    listed[cells.round().astype(np.intp)] = values
+                    listed = grid._as_written(values, cells.round().astype(np.intp))
                     return cls(grid.origin, grid.step, listed)
                 return grid
         return None
+
+    def _as_written(self, values: Floats, cells: Indices) -> Floats:
+        """Return the first values of the grid, to the last digit as the user has them.
+
+        They are found by a rule, since a list of those that were seen would betray y.
+        """
+        listed = self._value(np.arange(cells[-1] + 1.0))
+        parts = max(round(min(1 / self.step, 1e15)), 1)
+        counts = np.round(listed * parts)
+        for tried in listed, counts / parts, counts * (1 / parts):
+            with np.errstate(over="ignore"):
+                single = tried.astype(np.float32).astype(np.float64)
+            for found in tried, single:
+                if (found[cells] == values).all() and (np.diff(found) > 0).all():
+                    return found
+        if len(values) >= 0.9 * len(listed):
+            listed[cells] = values
+        return listed
 
     def _value(self, cells: Floats) -> Floats:
         # Rounding makes 3 × 0.1 the 0.3 that a user would compare it with.
@@ -125,7 +143,9 @@ class Shape:
     scale: Scale
 
     @classmethod
-    def of(cls, y: Floats, cases: Cases, bounds: tuple[float, float]) -> Self:
+    def of(
+        cls, y: Floats, cases: Cases, bounds: tuple[float, float], exposed: bool
+    ) -> Self:
         """Read the shape from the target of rows that are no copies of one another."""
         values, counts = np.unique(y, return_counts=True)
         grid, limits = Grid.of(values), list(bounds)
@@ -134,9 +154,16 @@ class Shape:
         # if it were no limit and errors were logistic.
         passing = np.exp(-1.8 * grid.step / max(error, grid.step / 99)) if grid else 1
         for end in 0, -1:
-            piled = counts[end] * passing > max(_PILE, _EXPECTED_SHARE * len(y))
+            count, rows = counts[end], np.flatnonzero(y == values[end])
+            least = max(
+                _PILE, _EXPECTED_SHARE * len(y), 2 * np.median(counts) * passing
+            )
+            # A trend ends on a common value too, but has it only in its last rows.
+            lasting = len(values) == 2 or np.ptp(rows) > len(y) / 2
+            large = lasting and count > max(_PILE, _SHARE * len(y))
+            piled = large or count * passing > least
             # A total has no limit but zero, since it grows with the exposure.
-            if values[end] == 0 or (piled and not np.ptp(cases.exposure)):
+            if values[end] == 0 or (piled and not exposed):
                 limits[end] = values[end]
         low, high = grid.inside(*limits) if grid else limits
         share = np.where(values == 0, _EXPECTED_SHARE, _SHARE)
@@ -144,6 +171,8 @@ class Shape:
         common[[0, -1]] = False
         if grid:
             common[common] = _stand_out(values[common], values, counts, grid.step)
+        if np.count_nonzero(~np.isin(cases.y, values[common])) < 2:
+            common[:] = False
         shares, scale = counts[common] / counts[common].sum(), _scale(y, cases)
         return cls(grid, low, high, values[common], shares, np.ptp(y), scale)
 

@@ -24,12 +24,14 @@ class View(NamedTuple):
     """Models of a row's mean, and of its ``chance`` of being on a point mass.
 
     The chance starts from ``usual_chance``. log σ is ``spread`` times the terms, among
-    them a spline in the centre with these ``knots``.
+    them a spline in the centre with these ``knots``. Beyond the range of ``exposures``,
+    a total is on a point mass if each of its parts is.
     """
 
     center: Center
     chance: Center | None
     usual_chance: float
+    exposures: tuple[float, float]
     knots: Floats = np.empty(0)
     spread: Floats = np.empty(0)
 
@@ -38,10 +40,14 @@ class View(NamedTuple):
     ) -> Floats:
         """Return the rows' rates, log σ and chances."""
         rate, score = self.center.predict(table, codes, forecast)
-        log_sigma = self.spread @ _spread_terms(rate, score, exposure, self.knots)
+        # What is not on a point mass is at least one part, however short the exposure.
+        sized = np.maximum(exposure, self.exposures[0] * bool(self.usual_chance))
+        log_sigma = self.spread @ _spread_terms(rate, score, sized, self.knots)
         chance = np.full(len(rate), self.usual_chance)
         if self.chance:
             chance, _ = self.chance.predict(np.c_[table, rate, exposure], codes, chance)
+        if self.usual_chance:
+            chance **= exposure / exposure.clip(*self.exposures)
         return np.array([rate, log_sigma, chance])
 
 
@@ -136,7 +142,8 @@ def _view(
         )
         chance, each, _ = Center.fit(flags, Baseline.fit(flags, Scale(), (0, 1), None))
     found = _Found(rate, base.unpulled(rate, cases.forecast), score, each)
-    return View(center, chance, usual), found
+    exposures = cases.exposure.min(), cases.exposure.max()
+    return View(center, chance, usual, exposures), found
 
 
 def _likeness(cases: Cases) -> float:

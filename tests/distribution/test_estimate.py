@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder
 from benchmarks import hard_cases as hard
 from skutility import DistributionRegressor
 from skutility.distribution._evidence import gain, support
-from tests.distribution.test_shapes import X_NEW, fitted, rows
+from tests.distribution.test_shapes import X_NEW, chance_of, fitted, rows
 from tests.distribution.test_unseen import coverage
 
 BOOSTING = HistGradientBoostingRegressor(
@@ -89,6 +89,22 @@ def test_the_mean_is_in_proportion_to_any_exposure_and_the_chance_follows(
         assert_allclose(found.mean(), years * year, rtol=1e-6)
         truth = np.mean(1 - np.exp(-years * rate))
         assert found.exceedance(0).mean() == pytest.approx(truth, rel=0.3)
+
+
+def test_a_cap_that_was_seen_at_one_exposure_does_not_hold_at_another():
+    X, y = rows(lambda a, b, z, rng: np.exp(a + z).clip(0.5, 4), 200)
+    model = DistributionRegressor(Ridge()).fit(X, y, exposure=np.ones(200))
+    assert_allclose(model.predict(X, exposure=10), 100 * model.predict(X, exposure=0.1))
+
+
+def test_the_chance_of_no_gain_or_loss_follows_the_exposure(rng):
+    X, years = rng.normal(size=(1000, 2)), rng.uniform(0.5, 1.5, 1000)
+    events = rng.poisson(0.7 * years)
+    y = events + 2 * np.sqrt(events) * rng.normal(size=1000)
+    model = DistributionRegressor(Ridge()).fit(X, y, exposure=years)
+    for length in 0.01, 0.1, 1, 10:
+        found = chance_of(model.predict_distribution(X[:100], exposure=length), 0)
+        assert found.mean() == pytest.approx(np.exp(-0.7 * length), abs=0.05)
 
 
 def test_premiums_are_positive_and_do_not_depend_on_the_seed(monthly_claims):

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
@@ -74,6 +75,48 @@ def test_outcomes_stay_on_the_grid(estimator, method, target, step):
     below_zero = model.predict_distribution(X_NEW.clip(-2.5, 2.5)).cdf(-step / 2)
     # Counts pile up on 0, but few ratings are the lowest, so their tail goes on.
     assert below_zero.mean() <= (1e-4 if target is hard.stars else 0)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda y: y.round(1).astype(np.float32),
+        lambda y: y.round(2).astype(np.float32),
+        lambda y: np.round(60 * y) / 60,
+        lambda y: np.round(10 * y) * 0.1,
+    ],
+)
+def test_a_grid_is_as_the_user_wrote_it_without_telling_what_was_seen(written):
+    X, y = rows(lambda a, b, z, rng: 50 + 6 * a + 4 * z, 150)
+    listed = fitted(X, written(y))._source_.family.shape.grid.listed
+    assert np.isin(written(y), listed).all()
+    assert_array_equal(listed, written(listed))
+
+
+def test_one_huge_value_makes_no_grid():
+    X, y = rows(lambda a, b, z, rng: rng.uniform(size=len(a)), 200)
+    y[0] = 999_999_999
+    assert fitted(X, y, KNeighborsRegressor())._source_.family.shape.grid is None
+
+
+@pytest.mark.parametrize("values", [[0, 1], [-1, 1], [1, 2, 3, 4, 5]])
+def test_classes_end_at_the_outer_ones_however_good_the_model(values):
+    X, score = rows(lambda a, b, z, rng: norm.cdf(a + 0.2 * z), 400)
+    model = fitted(X, np.take(values, (score * len(values)).astype(int)))
+    assert set(possible(model.predict_distribution(2 * X_NEW))) == set(values)
+
+
+def test_the_latest_price_is_no_ceiling():
+    time = np.arange(260.0)[:, None]
+    y = np.cumsum(np.random.default_rng(0).uniform(1, 4, 13)).repeat(20)
+    model = fitted(time[:200], y[:200])
+    assert model.predict(time[-1:]) > y[:200].max() + 3
+
+
+def test_it_fits_where_every_held_out_row_is_on_a_point_mass():
+    X, y = rows(lambda a, b, z, rng: z * (np.arange(len(a)) < 30), 200)
+    found = fitted(X, y, cv=TimeSeriesSplit()).predict_interval(X)
+    assert np.isfinite(found).all()
 
 
 def test_tenths_are_the_numbers_that_a_user_would_write():

@@ -72,6 +72,15 @@ def test_copies_of_rows_prove_no_catalogue(estimator):
     assert 0.84 < coverage(model, X[200:], y[200:]) < 0.96
 
 
+@pytest.mark.parametrize("method", ["residuals", "forecast"])
+def test_on_a_catalogue_the_mean_keeps_what_the_model_remembers(method):
+    X, y = skewed(150)
+    drawn = np.random.default_rng(0).integers(150, size=600)
+    model = DistributionRegressor(KNeighborsRegressor(1), method=method)
+    assert_allclose(model.fit(X[drawn], y[drawn]).predict(X[drawn]), y[drawn])
+    assert model.correction_ == 0
+
+
 def test_on_a_catalogue_a_model_that_remembers_is_left_as_it_is():
     X, y = skewed(150)
     drawn = np.random.default_rng(0).integers(150, size=600)
