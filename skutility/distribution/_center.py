@@ -1,13 +1,14 @@
 """A row's mean: the model's forecast, and the corrections that the cases support."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from skutility._input import Floats, Indices
 from skutility.distribution._baseline import Baseline
 from skutility.distribution._evidence import Cases, gain, size_of, tamed
+from skutility.distribution._judging import Correction, Errors, Offer
 from skutility.distribution._learners import (
     MAX_TERMS,
     CategorySizes,
@@ -21,35 +22,6 @@ from skutility.distribution._learners import (
 RIVAL_CASES = 10_000
 # With fewer, the size of the errors is too unsure to weigh the cases by it.
 _WEIGHING_CASES = 5000
-# The residual models learn errors up to this many typical ones, as in Huber's loss.
-# From so many cases on, its bias matters more than noise, and it grows with their root.
-_HUBER, _HUBER_CASES = 1.5, 2000
-
-
-class _Correction(NamedTuple):
-    """A learner whose predictions count by ``gains``, once ``level`` is taken off.
-
-    The first gain is for rows with far smaller errors than usual, and the second
-    for the usual ones, so that what helps the former cannot harm the latter.
-    """
-
-    learner: Any
-    gains: Floats
-    level: float = 0.0
-
-    def __bool__(self) -> bool:
-        return bool(self.gains.any())
-
-    def scaled(self, found: Floats, size: Floats) -> Floats:
-        return np.interp(size, [0, 1], self.gains) * (found - self.level * size)
-
-
-class _Offer(NamedTuple):
-    """A correction, what it adds to the cases, and the squared error it saves."""
-
-    correction: _Correction
-    errors: Floats
-    worth: float
 
 
 @dataclass(frozen=True)
@@ -63,7 +35,7 @@ class _Rival:
     high: float
 
     @classmethod
-    def fit(cls, table: Floats, errors: "_Errors", n_pairs: int) -> tuple[Self, Floats]:
+    def fit(cls, table: Floats, errors: Errors, n_pairs: int) -> tuple[Self, Floats]:
         weights, center = errors.weights, errors.center
         mean = float(np.average(errors.rate, weights=weights))
         deviation = size_of(errors.rate - mean) or 1.0
@@ -94,13 +66,13 @@ class _FromFeatures:
     sizes: CategorySizes
     columns: Columns
     smooth_sizes: SplineRidge | None
-    steps: list[_Correction]
-    trees: _Correction | None
+    steps: list[Correction]
+    trees: Correction | None
     spread_gain: float
     sizes_left: CategorySizes
 
     @classmethod
-    def fit(cls, cases: Cases, errors: "_Errors") -> tuple[Self, Floats]:
+    def fit(cls, cases: Cases, errors: Errors) -> tuple[Self, Floats]:
         """Correct the cases' centres; return the model and their scores of spread."""
         weights, units = errors.weights, cases.units
         sizes, log_size = CategorySizes.fit(cases, errors.pearson)
@@ -118,11 +90,11 @@ class _FromFeatures:
             table[:, -1] = columns(errors.center, -1)
             return table
 
-        def by_ridge() -> _Offer:
+        def by_ridge() -> Offer:
             found = SplineRidge.fit(latest(), errors.robust, weights, units)
             return errors.offer(*found)
 
-        def by_rival() -> _Offer:
+        def by_rival() -> Offer:
             way = rival.way(unseen, errors.center, errors.base)
             return errors.offer_way(rival, way)
 
@@ -196,7 +168,7 @@ class Center:
 
         ``trust`` is a factor on all corrections.
         """
-        errors, from_features = _Errors(cases, base, trust), None
+        errors, from_features = Errors(cases, base, trust), None
         spread = np.zeros(len(cases.y))
         if not cases.can_teach:
             return cls(base), errors.center, spread
@@ -216,96 +188,6 @@ class Center:
             inside = center.clip(self.curve[0, 0], self.curve[0, -1])
             center = np.interp(inside, *self.curve) + (center - inside)
         return center, spread
-
-
-class _Errors:
-    """The cases' unseen centres and their errors, while corrections are tried in turn.
-
-    ``scaled`` are the Pearson residuals of y / exposure, over their expected ``size``
-    and then over ``unit``. ``pearson`` are those of y itself. ``n_free`` cases lie on
-    no limit.
-    """
-
-    def __init__(self, cases: Cases, base: Baseline, trust: float) -> None:
-        self.base, self.trust, self.units = base, trust, cases.units
-        self.rate, self.weights = cases.rates()
-        self.root, self.center = np.sqrt(cases.exposure), base(cases.forecast)
-        self.n_free = np.count_nonzero(~np.isin(self.rate, base.limits))
-        self.measure(np.ones(len(self.rate)))
-
-    def measure(self, size: Floats) -> None:
-        self.size, self.usual = size, size * self.base.usual_error(self.center)
-        found = tamed(self.root * (self.rate - self.center) / self.usual) / self.root
-        self.unit = size_of(found, self.weights) or 1.0
-        self.scaled = found / self.unit
-        self.pearson = self.scaled * self.root
-
-    @property
-    def robust(self) -> Floats:
-        """The errors cut off as by Huber's loss, and rescaled to their former slope."""
-        limit = _HUBER * max(self.n_free / _HUBER_CASES, 1) ** 0.5
-        cut = self.pearson.clip(-limit, limit) / self.root
-        cut -= np.average(cut, weights=self.weights)
-        weighted = self.weights * cut
-        return cut * (weighted @ self.scaled / (weighted @ cut or 1.0))
-
-    def _gain(self, unseen: Floats, robust: Floats, full: Floats) -> float:
-        """Judge on the robust errors, and go no further than the full ones bear out."""
-        if not (found := gain(unseen, robust, self.weights, self.units)):
-            return 0.0
-        weighted = self.weights * unseen
-        share = float(weighted @ full / (weighted @ robust))
-        return self.trust * found * min(max(share, 0.0), 1.0)
-
-    def _gains(self, unseen: Floats) -> Floats:
-        parts = np.array([unseen, self.robust, self.scaled])
-        return np.array([self._gain(*parts), self._gain(*(parts * self.size))])
-
-    def _priced(self, correction: _Correction, found: Floats) -> _Offer:
-        errors = correction.scaled(found, self.size)
-        added = errors / self.size / self.unit
-        worth = self.weights @ (added * (2 * self.scaled - added))
-        return _Offer(correction, errors, float(worth))
-
-    def offer(self, learner: Forest | SplineRidge, unseen: Floats) -> _Offer:
-        """Judge predicted errors, less the level that would change the total."""
-        level = float(np.average(unseen, weights=self.weights * self.usual))
-        gains = self.unit * self._gains(unseen - level)
-        return self._priced(_Correction(learner, gains, level), unseen * self.size)
-
-    def offer_way(self, learner: _Rival, way: Floats) -> _Offer:
-        """Judge how much of the way to other centres is supported."""
-        gains = np.minimum(self._gains(way / self.size / self.unit), 1)
-        return self._priced(_Correction(learner, gains), way)
-
-    def take(self, offer: _Offer) -> _Correction:
-        self.center = self.base.moved(self.center, offer.errors)
-        self.measure(self.size)
-        return offer.correction
-
-    def try_curve(self, alone: bool) -> Floats | None:
-        """Regress the errors on the centre's rank, stretched at both ends."""
-        ranks = np.quantile(self.center, np.linspace(0, 1, 33), method="nearest")
-        knots, weights = np.unique(ranks), self.weights
-        scores = np.sinh(np.linspace(-1.4, 1.4, 33))[ranks.searchsorted(knots)]
-        column = np.interp(self.center, knots, scores)[:, None]
-        # The curve sets the level, to which the largest errors matter most. If it is
-        # alone, it must also find the bends, which the robust errors show sooner.
-        target = self.scaled
-        if alone:
-            target = self.robust + np.average(target, weights=weights)
-        ridge, unseen = SplineRidge.fit(column, target, weights, self.units)
-        factor = self.unit * self._gain(unseen, target, self.scaled)
-        if not factor:
-            return None
-        self.center = self.base.moved(self.center, factor * unseen)
-        values = self.base.moved(knots, factor * ridge.predict(scores[:, None]))
-        values, limits = np.maximum.accumulate(values), self.base.limits
-        # Past the knots, the curve returns to the diagonal at the limits.
-        low, high = min(knots[0], values[0]), max(knots[-1], values[-1])
-        ends = limits[(limits < low) | (limits > high)]
-        curve = np.array([np.r_[knots, ends], np.r_[values, ends]])
-        return curve[:, curve[0].argsort()]
 
 
 def _table(

@@ -29,7 +29,8 @@ class Estimate(Source):
 
     With two ``views``, the first is for the rows that ``familiarity`` knows. ``kept``
     is the share of the corrections that is used, which is under 1 in a catalogue, and
-    ``correction`` the share of squared error that they removed.
+    ``correction`` the share of squared error that they removed. The forecasts of the
+    ``fold_models`` are averaged with the final model's.
     """
 
     family: Law

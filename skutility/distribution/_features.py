@@ -35,24 +35,19 @@ class Features:
         if not (reader := FeatureReader.fit(inputs)):
             return cls(None, offsets, None, [])
         table = reader.read(inputs)
-        blind = cls(
-            reader, offsets, _one_hot(inputs if issparse(inputs) else table), []
-        )
-        known = [np.unique(column) for column in blind._categories(inputs, table)]
-        return cls(reader, offsets, blind.one_hot, known)
+        one_hot = _one_hot(inputs if issparse(inputs) else table)
+        columns = cls(reader, offsets, one_hot, [])._categories(inputs, table)
+        return cls(reader, offsets, one_hot, [*map(np.unique, columns)])
 
     def read(self, model: Any, query: Query, n_rows: int) -> tuple[Floats, Indices]:
         """Return the rows' numbers, and their categories, with −1 for a new one."""
-        table, codes = (
-            np.empty((n_rows, 0)),
-            np.empty((n_rows, len(self.known)), np.intp),
-        )
+        table = np.empty((n_rows, 0))
+        codes = np.empty((n_rows, len(self.known)), np.intp)
         if self.reader:
             inputs = as_table(core_input(model, query.X))
             table = self.reader.read(inputs)
-            for code, column, known in zip(
-                codes.T, self._categories(inputs, table), self.known, strict=True
-            ):
+            columns = self._categories(inputs, table)
+            for code, column, known in zip(codes.T, columns, self.known, strict=True):
                 code[:] = known.searchsorted(column).clip(max=len(known) - 1)
                 code[known[code] != column] = -1
         extra = [np.asarray(query.params[name], float) for name in self.offsets]

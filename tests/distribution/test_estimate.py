@@ -15,6 +15,7 @@ from sklearn.linear_model import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks import hard_cases as hard
 from skutility import DistributionRegressor
@@ -174,6 +175,19 @@ def test_small_series_beside_large_ones_get_intervals_of_their_own_size(rng):
     errors = (m.predict(X) - 0.5 * x * scale for m in (model, model.estimator_))
     ours, plain = map(np.linalg.norm, errors)
     assert ours < 1.05 * plain
+
+
+def test_only_an_unsteady_model_on_many_rows_is_averaged_with_its_folds():
+    X, y = rows(lambda a, b, z, rng: 3 * a + z, 10_500)
+    tree = DecisionTreeRegressor(min_samples_leaf=3)
+    for estimator, n_rows, n_kept in (
+        (tree, 10_500, 2),
+        (tree, 900, 0),
+        (None, 10_500, 0),
+    ):
+        model = fitted(X[:n_rows], y[:n_rows], estimator)
+        assert len(model._source_.fold_models) == n_kept
+        assert np.std(model.predict(X_NEW) - 3 * X_NEW[:, 0]) < 0.4
 
 
 def test_twenty_rows_hold_their_level():
