@@ -29,6 +29,8 @@ _LEAST_INDEX = 2.0
 _KNOTS, _SMOOTHNESS = 10, 0.3
 # More cases than this, on the limits or between them, add only time.
 _MAX_CASES = 6000
+# About how many of the splines' parameters a few dozen cases set.
+_SPLINE_DOUBT = 6
 # The cases on which the law is tried as it will be used.
 _CHECKED = 300
 
@@ -82,7 +84,8 @@ def fit_law(sample: Sample, shape: Shape, n_cases: float) -> tuple[Law, Floats]:
     freedom = max(n_cases - 1, 4)
     tails = np.minimum(levels, 1 - levels).clip(max=0.499)
     errors *= stats.t.ppf(tails, freedom) / stats.norm.ppf(tails)
-    errors *= np.sqrt(1 + 2 / freedom)
+    # The second term is for the splines, which a few dozen cases fit too closely.
+    errors *= np.sqrt(1 + 2 / freedom + (_SPLINE_DOUBT / max(freedom, 15)) ** 2)
 
     # h goes on with its outer slopes, as far as a forecast can sensibly lie.
     knots = likelihood.knots
