@@ -1,9 +1,21 @@
 """Takes an estimator's state from format 2 to format 3."""
 
-from skutility._input import State
+from typing import NamedTuple
+
+from skutility._input import Floats, State
 from skutility._stored._levels import LEVELS, MASSES
 from skutility._wrapping import Wrapper
 from skutility.distribution import NativeSource
+
+
+class Terrain(NamedTuple):
+    """What a search of format 2 noted of the payoff. Today's search scans it anew."""
+
+    fixed: Floats
+    offsets: Floats
+    slopes: Floats
+    concave: bool
+    bumpy: bool
 
 
 def upgraded(kind: type, state: State) -> State:

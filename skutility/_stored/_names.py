@@ -25,6 +25,7 @@ from skutility._stored._format_1 import (
     _Support,
     _Tabulated,
 )
+from skutility._stored._format_2 import Terrain
 from skutility._stored._link import Calibration, Link
 from skutility._stored._places import AtomModels, ExposureEffect, LightModels, Locator
 from skutility._stored._repeats import Repeats
@@ -54,6 +55,7 @@ _FORMAT_2: dict[str, list[type]] = {
     "distribution._repeats": [Repeats],
     "distribution._trees": [ResidualTrees],
     "distribution._trend": [ResidualTrend],
+    "decision._terrain": [Terrain],
     # What that release wrote when it stored a regressor of format 1 again.
     "regressor._stored": [
         _LeafMates,

@@ -137,7 +137,7 @@ def _menus(
     allowed, few = search.allowed, len(given) <= _FEW_ROWS
     most = allowed.around(np.minimum(wanted, allowed.low + _affordable(cost, spare)))[0]
     shares = np.linspace(0, 1, _STEPS_FOR_FEW if few else _STEPS_FOR_MANY)
-    effort = (THOROUGH if few else QUICK)._replace(ranked=len(shares), even=0)
+    effort = (THOROUGH if few else QUICK)._replace(outcomes=len(shares))
     for rows in blocks(
         len(given), width=max(len(shares), given.outcomes.shape[1] // 2)
     ):

@@ -45,8 +45,10 @@ class Table:
         walls = search.allowed.few
         if walls is None:
             own = [np.ravel(knot) for knot in payoff.own_knots()]
-            assert search.terrain
-            walls = np.unique(np.concatenate([search.terrain.fixed[0], *own]))
+            marks = search.marks(search.cut(family(chart.sample), payoff, {}), STEADY)
+            walls = np.unique(
+                np.concatenate([marks.sides[marks.jump & marks.fixed].ravel(), *own])
+            )
         return cls(chart.axes, choice, blur, walls)
 
     def covers(self, places: Floats) -> Mask:

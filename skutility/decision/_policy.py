@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from skutility._input import Floats, blocks
+from skutility._input import Floats
 from skutility.decision._allowed import Allowed
 from skutility.decision._cache import Table
 from skutility.decision._peaks import leader
@@ -20,8 +20,6 @@ _MAX_LOSS = 0.005
 # the search gains by sitting on one of the quantiles that stand for a smooth
 # distribution is then gone, as it is on real outcomes.
 _SHIFTS = (-0.07, -0.03, 0.03, 0.07)
-# So many distributions fill a block of the search.
-_ROWS_PER_SEARCH = 1600
 
 
 @dataclass(frozen=True)
@@ -79,10 +77,9 @@ class Policy:
             if self.checks:
                 rivals = np.c_[actions, self.table.rivals(places, actions)]
                 actions = self._best_of(rivals, family, located, payoff)
-        effort = QUICK if values else STEADY._replace(climbs=QUICK.climbs)
-        for part in blocks(len(left), _ROWS_PER_SEARCH):
-            rows = left[part]
-            distribution, own = family(places[rows]), take_values(values, rows)
+        effort = QUICK if values else STEADY
+        for part, distribution in family.in_blocks(places[left]):
+            own = take_values(values, rows := left[part])
             choice = self.search(distribution, payoff, forecast[rows], own, effort)
             actions[rows] = choice.towards(forecast[rows])
         return self.search.allowed.nearest(actions)

@@ -57,13 +57,12 @@ def defined_range(
 
 
 def find_spikes(
-    payoff: Payoff, outcomes: Floats, ends: tuple[float, float], row: RowValues
+    payoff: Payoff, outcomes: Floats, low: float, high: float, row: RowValues
 ) -> Floats:
     """Return round predictions that are far better than all values around them.
 
     If there are several, the payoff states the allowed actions by a penalty on others.
     """
-    low, high = ends
     if not payoff.calls_user_code or low == high:
         return np.empty(0)
     step = 10.0 ** np.floor(np.log10(high / 500 - low / 500))

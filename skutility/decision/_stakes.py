@@ -1,18 +1,21 @@
 """Expected utility: a payoff, averaged over each row's outcomes."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from skutility._input import BLOCK_SIZE, Floats, Indices, Mask, blocks
-from skutility.distribution import Distribution
+from skutility._input import BLOCK_SIZE, Floats, Indices, blocks
+from skutility.distribution import Distribution, unchecked
 from skutility.utility import Payoff, RowValues, take_values
 
 # The relative error of a weighted sum of outcomes.
 _ROUNDING = 1e-14
 
 
-class Stakes(NamedTuple):
+@dataclass(frozen=True)
+class Stakes:
     """Some rows' outcomes and own values, and the payoff that prices them."""
 
     outcomes: Floats
@@ -39,14 +42,29 @@ class Stakes(NamedTuple):
             outcomes = outcomes.clip(*domain)
         return cls(outcomes, weights, payoff, take_values(values, (slice(None), None)))
 
-    def take(self, rows: Indices | Mask) -> "Stakes":
+    def take(self, rows: Indices | slice) -> "Stakes":
         own = take_values(self.values, rows)
         return Stakes(self.outcomes[rows], self.weights[rows], self.payoff, own)
 
-    @property
+    def thinned(self, most: int) -> "Stakes":
+        """Let quantiles stand for the outcomes, if there are more than ``most``."""
+        if self.outcomes.shape[1] <= most:
+            return self
+        levels = (np.arange(most) + 0.5) / most
+        few = unchecked(self.outcomes, self.weights).quantile(levels)
+        return replace(self, outcomes=few, weights=np.full(few.shape, 1 / most))
+
+    @cached_property
     def mean(self) -> Floats:
         total = np.einsum("rm,rm->r", self.outcomes, self.weights)
         return self.snapped(total[:, None])[:, 0]
+
+    @cached_property
+    def deviation(self) -> Floats:
+        """Each row's mean deviation, or the size of its one outcome."""
+        gaps = np.abs(self.outcomes - self.mean[:, None])
+        total = np.einsum("rm,rm->r", gaps, self.weights)
+        return np.where(total > 0, total, np.abs(self.mean))
 
     def snapped(self, values: Floats) -> Floats:
         """Replace each row's value by an outcome that it equals but for rounding."""
@@ -56,21 +74,30 @@ class Stakes(NamedTuple):
             np.abs(nearest - values) <= _ROUNDING * np.abs(values), nearest, values
         )
 
-    def expected(self, actions: Floats) -> Floats:
-        """Return the worth of each row's actions; −inf where there is none."""
+    def expected(self, actions: Floats, which: Indices | None = None) -> Floats:
+        """Return the worth of all or some rows' actions; −inf where there is none."""
         result = np.zeros(actions.shape)
         per_call = max(1, BLOCK_SIZE // actions.shape[1])
         n_outcomes = self.outcomes.shape[1]
         with np.errstate(all="ignore"):
-            for rows in blocks(len(actions), per_call, n_outcomes):
+            for part in blocks(len(actions), per_call, n_outcomes):
+                rows = part if which is None else which[part]
                 own = take_values(self.values, (rows, None))
                 for columns in blocks(n_outcomes, per_call):
                     outcomes = self.outcomes[rows, None, columns]
-                    table = self.payoff.trial(outcomes, actions[rows, :, None], **own)
-                    result[rows] += np.einsum(
+                    table = self.payoff.trial(outcomes, actions[part, :, None], **own)
+                    result[part] += np.einsum(
                         "rcm,rm->rc", table, self.weights[rows, columns]
                     )
         result[~np.isfinite(result)] = -np.inf
+        return result
+
+    def of_rows(self, row: Indices, action: Floats) -> Floats:
+        """Return the same for any number of actions in each of the rising rows."""
+        counts, result = np.bincount(row), np.empty(len(row))
+        for count in np.unique(counts[counts > 0]):
+            which, at = np.flatnonzero(counts == count), counts[row] == count
+            result[at] = self.expected(action[at].reshape(-1, count), which).ravel()
         return result
 
     def each(self, action: Floats) -> Floats:
@@ -90,3 +117,9 @@ class Stakes(NamedTuple):
             raise ValueError(
                 "The expected utility overflows for every action in a row."
             )
+
+
+def spaced(values: Floats, count: int) -> Floats:
+    """Pick at most so many along the last axis, evenly from the first to the last."""
+    places = np.linspace(0, values.shape[-1] - 1, min(count, values.shape[-1]))
+    return values[..., places.round().astype(np.intp)]

@@ -12,7 +12,7 @@ from skutility.rules._digits import roundings
 from skutility.utility import Payoff, RowValues, take_values
 
 # Candidates lie at quantiles of y, evenly over its range, and where most is at stake.
-_SPREAD, _AT_STAKE = Effort(ranked=17, even=4, zooms=()), 28
+_SPREAD, _AT_STAKE = Effort(outcomes=15, even=4, cells=4096), 28
 # A tree is grown for at most this many of them; its rules are then refined.
 _MAX_ACTIONS = 64
 # The rounds of that refinement, and the values of each kind that a round tries.

@@ -1,0 +1,136 @@
+"""Maximise a function of one number in each row, by branch and bound."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from skutility._input import Floats, Indices, Mask
+from skutility.decision._allowed import Allowed
+from skutility.decision._peaks import TIE
+
+# A round splits at most this many gaps in a row, so noise cannot make them multiply.
+_BEAM = 8
+# Halving on a log scale crosses the whole range of floats in fewer rounds than this.
+_MAX_ROUNDS = 200
+# A neighbour under this share of a gap's width holds a jump or a rounding error.
+_SLIVER = 1e-6
+
+
+@np.errstate(all="ignore")
+def maximise(
+    worth_of: Callable[[Indices, Floats], Floats],
+    first: Floats,
+    outcomes: Floats,
+    allowed: Allowed,
+    hair: Floats,
+) -> tuple[Floats, Floats]:
+    """Return the rising actions that were tried in each row, and their worth.
+
+    After the ``first`` ones, each round splits the gaps that may hide a better action,
+    until they are a ``hair`` wide. ``worth_of`` prices actions of the rows named.
+    """
+    first, outcomes = np.sort(first), np.ascontiguousarray(outcomes)
+    distinct = np.diff(first, prepend=-np.inf) > 0
+    row, action = np.nonzero(distinct)[0], first[distinct]
+    worth, finished = worth_of(row, action), []
+    for _ in range(_MAX_ROUNDS):
+        gap, bound = _hopeful(row, action, worth, hair)
+        own = row[gap]
+        new, fits = _middle(*action[[gap, gap + 1]], outcomes, own, allowed, hair[own])
+        kept = np.flatnonzero(fits)[np.lexsort((-bound[fits], own[fits]))]
+        rank = np.arange(len(kept)) - own[kept].searchsorted(own[kept])
+        if not len(kept := np.sort(kept[rank < _BEAM])):
+            break
+        gap, own, new = gap[kept], own[kept], new[kept]
+        row, action, worth = (
+            np.insert(old, gap + 1, more)
+            for old, more in ((row, own), (action, new), (worth, worth_of(own, new)))
+        )
+        going = np.bincount(own, minlength=len(first)).take(row) > 0
+        finished.append((row[~going], action[~going], worth[~going]))
+        row, action, worth = row[going], action[going], worth[going]
+    parts = zip(*finished, (row, action, worth), strict=True)
+    row, action, worth = map(np.concatenate, parts)
+    at = by_row(row, len(first))
+    return action[at], worth[at]
+
+
+def by_row(row: Indices, n_rows: int) -> Indices:
+    """Tabulate the positions of each row's entries; its last one fills the line."""
+    counts = np.bincount(row, minlength=n_rows)[:, None]
+    places = np.minimum(np.arange(counts.max()), counts - 1)
+    return np.argsort(row, kind="stable")[counts.cumsum(axis=0) - counts + places]
+
+
+def _hopeful(
+    row: Indices, action: Floats, worth: Floats, hair: Floats
+) -> tuple[Indices, Floats]:
+    """Return the gaps that may hide a better action or the end of a tie, with bounds.
+
+    The slopes of a gap's neighbours are carried into it. A concave function stays under
+    both lines. Where it bends upwards, a jump or a dip may have cut one of them short.
+    """
+    counts = np.bincount(row)
+    counts = counts[counts > 0]
+    top = np.maximum.reduceat(worth, counts.cumsum() - counts).repeat(counts)[1:]
+    noise, left, right = TIE * np.abs(top), worth[:-1], worth[1:]
+    width = np.where(row[1:] == row[:-1], np.diff(action), np.nan)
+    rise = right - left
+    before, after = (
+        np.where(other > _SLIVER * width, its_rise / other * width, np.nan)
+        for other, its_rise in zip(_beside(width), _beside(rise), strict=True)
+    )
+    # Far out, rounding may swallow all that a line would gain.
+    forward = left + np.maximum(before, 0) + TIE / 10 * np.abs(left)
+    backward = right - np.minimum(after, 0) + TIE / 10 * np.abs(right)
+    bound = np.fmin(forward, backward)
+    bound = np.where(after > rise + noise, np.fmax(bound, forward), bound)
+    bound = np.where(before < rise - noise, np.fmax(bound, backward), bound)
+    level = (np.minimum(left, right) >= top - noise) & (width > hair[row[1:]])
+    ends_tie = (np.fmax(*_beside(level)) == 1) & ~level
+    blind = np.isnan(before) & np.isnan(after) & (np.maximum(left, right) > -np.inf)
+    gap = np.flatnonzero(((bound > top + noise) | ends_tie | blind) & (width > 0))
+    return gap, bound[gap]
+
+
+def _beside(values: Floats | Mask) -> tuple[Floats, Floats]:
+    padded = np.concatenate([[np.nan], values, [np.nan]])
+    return padded[:-2], padded[2:]
+
+
+def _middle(
+    left: Floats,
+    right: Floats,
+    outcomes: Floats,
+    row: Indices,
+    allowed: Allowed,
+    hair: Floats,
+) -> tuple[Floats, Mask]:
+    """Return an action inside each gap, and whether there is one worth trying.
+
+    Payoffs often have a corner where ŷ equals an outcome, so it is the middle one of
+    the outcomes inside. If there are none it is halfway, on a scale that turns
+    logarithmic far from them.
+    """
+    low, high = allowed.beside(left)[1], allowed.beside(right)[0]
+    first, last = _count(outcomes, row, np.array([low, np.nextafter(high, np.inf)]))
+    center = outcomes[row, 0]
+    unit = np.maximum(outcomes[row, -1] - center, np.abs(center))
+    unit[unit == 0] = 1
+    ends = np.arcsinh((np.array([left, right]) - center) / unit)
+    far = center + unit * np.sinh(ends.mean(axis=0))
+    halfway = np.where(right - left > unit, far, left / 2 + right / 2)
+    middle = np.where(first < last, outcomes[row, (first + last - 1) // 2], halfway)
+    fits = (low < right) & ((first < last) | (right - left > hair))
+    return allowed.nearest(middle.clip(low, high)), fits
+
+
+def _count(outcomes: Floats, row: Indices, limits: Floats) -> Indices:
+    """Count the row's sorted outcomes that are under each limit, by bisection."""
+    size, at = outcomes.shape[1], np.zeros(limits.shape, np.intp)
+    at += (start := row * size)
+    while size:
+        half = (size + 1) // 2
+        at += half * (outcomes.take(at + (half - 1)) < limits)
+        size -= half
+    return at - start
