@@ -48,7 +48,7 @@ class Effort(NamedTuple):
 # For rows with values of their own; for a shared payoff; for a user's own distribution.
 QUICK = Effort(outcomes=2, even=0)
 STEADY = Effort(outcomes=15, even=6)
-THOROUGH = Effort(outcomes=63, even=24, knots=4096, cells=1024, precision=1e-6)
+THOROUGH = Effort(outcomes=63, even=126, knots=4096, cells=1024, precision=1e-6)
 
 
 @dataclass(frozen=True)
