@@ -31,6 +31,7 @@ from skutility.utility import (
     payoff_of,
     row_values,
     take_values,
+    training_values,
 )
 
 
@@ -193,7 +194,9 @@ default="auto"
         utility = fit_utility(self.utility, target, training.user_weights)
         payoff = payoff_of(utility)
         given = fit_params | {"exposure": exposure}
-        values = row_values(payoff, {k: given.get(k) for k in names}, len(target), X)
+        values = training_values(
+            payoff, {k: given.get(k) for k in names}, len(target), X
+        )
         kept = take_values(values, training.case_weights > 0)
         check_on_target(payoff, counted, allowed, kept)
         if constant := not np.ptp(counted):

@@ -39,6 +39,7 @@ from skutility.utility import (
     payoff_of,
     row_values as values_for,
     take_values,
+    training_values,
 )
 
 # No one reads a longer rule, and the tree's functions call themselves at each level.
@@ -191,7 +192,7 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
 
         utility = fit_utility(self.utility, target, given)
         payoff = payoff_of(utility)
-        values = values_for(payoff, row_values, len(target), X)
+        values = training_values(payoff, row_values, len(target), X)
         check_on_target(payoff, counted, allowed, take_values(values, rows))
         if not np.ptp(counted):
             warn(f"The target is constant ({len(rows)} sample(s) of {counted[0]:g}).")

@@ -24,6 +24,7 @@ from skutility.utility._rows import (
     row_values as row_values,
     take_values as take_values,
 )
+from skutility.utility._scaled import training_values as training_values
 from skutility.utility._utility import Utility
 
 # Only these are public; the other names are for the other rooms.
