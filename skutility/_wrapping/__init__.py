@@ -17,8 +17,10 @@ from skutility._wrapping._nesting import (
     has_sampler,
     layers,
     nested,
+    relabelled,
     steps_ignore_target,
 )
+from skutility._wrapping._outputs import stated_levels, states_variance
 from skutility._wrapping._query import Query, predict_with, rows_in
 from skutility._wrapping._routing import consumes, plain_name, takes_weights
 from skutility._wrapping._training import Training, check_wrapper
@@ -45,8 +47,11 @@ __all__ = [
     "nested",
     "plain_name",
     "predict_with",
+    "relabelled",
     "rows_in",
     "splits_of",
+    "stated_levels",
+    "states_variance",
     "steps_ignore_target",
     "takes_weights",
 ]

@@ -106,6 +106,13 @@ def core_input(fitted: Any, X: Any, *, same_units: bool = False) -> Any:
     return X
 
 
+def relabelled(model: Any, X: Any) -> Any:
+    """Number the rows anew for skpro, which merges those whose labels repeat."""
+    unique = getattr(getattr(X, "index", None), "is_unique", True)
+    by_label = hasattr(model, "predict_quantiles") and hasattr(model, "predict_var")
+    return X.reset_index(drop=True) if by_label and not unique else X
+
+
 def nested(estimator: Any) -> list[Any]:
     """List every estimator that is a parameter of this one, at any depth."""
     params = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}

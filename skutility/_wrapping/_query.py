@@ -16,7 +16,8 @@ from skutility._input import (
     own_copy,
     take_rows,
 )
-from skutility._wrapping._nesting import without_searches
+from skutility._wrapping._nesting import relabelled, without_searches
+from skutility._wrapping._outputs import point_forecast
 from skutility._wrapping._routing import plain_name
 
 
@@ -42,12 +43,15 @@ class Query(NamedTuple):
         """Return the model's predictions as one finite column, in the units of y."""
         # A model may overwrite its input, which others have yet to read.
         values = predict_with(model, own_copy(self.X), self.params)
-        rate = as_target(values, "The wrapped model's prediction")
+        rate = as_target(
+            point_forecast(model, values), "The wrapped model's prediction"
+        )
         return rate if self.exposure is None else rate * self.exposure
 
 
 def predict_with(model: Any, X: Any, params: dict[str, Any]) -> Any:
     """Predict, with keywords for the final regressor."""
+    X = relabelled(model, X)
     if not params:
         return model.predict(X)
     # Searches take no keywords; without routing, pipelines hand all of them on.

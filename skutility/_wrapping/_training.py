@@ -30,6 +30,7 @@ from skutility._wrapping._nesting import (
     draw_seed,
     is_search,
     layers,
+    relabelled,
     seeded,
     tags_of,
     unfitted_copy,
@@ -203,7 +204,7 @@ class Training:
             config_context(enable_metadata_routing=routing),
             unweighted_scoring(model) if of_utility and not routing else nullcontext(),
         ):
-            model.fit(X, y, **params)
+            model.fit(relabelled(model, X), y, **params)
         return model
 
     def check_weights(self) -> None:

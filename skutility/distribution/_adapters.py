@@ -11,12 +11,18 @@ from sklearn.linear_model import ARDRegression, BayesianRidge
 from sklearn.utils import check_array
 
 from skutility._input import Floats
-from skutility._wrapping import final_candidates, final_core
+from skutility._wrapping import (
+    final_candidates,
+    final_core,
+    stated_levels,
+    states_variance,
+)
 from skutility.distribution._distribution import Distribution
+from skutility.distribution._levels import from_quantiles
 
 _METHODS = (
-    "predict_distribution, predict(return_std=True), predict(quantiles=), pred_dist or "
-    "predict_quantiles"
+    "predict_distribution, predict(return_std=True), predict(quantiles=), pred_dist, "
+    "predict_quantiles, or a booster's loss for a variance or several quantiles"
 )
 
 
@@ -58,6 +64,17 @@ def _skpro(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
     return model.predict_quantiles(X, levels.tolist(), **params)
 
 
+def _variance(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
+    mean, variance = np.hsplit(model.predict(X, **params), 2)
+    return mean + np.sqrt(variance) * norm.ppf(levels)
+
+
+def _few_quantiles(model: Any, X: Any, levels: Floats, params: dict[str, Any]) -> Any:
+    stated = stated_levels(model)
+    assert stated is not None
+    return from_quantiles(model.predict(X, **params), stated, levels)
+
+
 def _adapter(core: Any) -> Callable[..., Any] | None:
     takes = (
         inspect.signature(core.predict).parameters if hasattr(core, "predict") else {}
@@ -68,6 +85,8 @@ def _adapter(core: Any) -> Callable[..., Any] | None:
         _quantile_forest: "quantiles" in takes,
         _ngboost: hasattr(core, "pred_dist"),
         _skpro: hasattr(core, "predict_quantiles"),
+        _variance: states_variance(core),
+        _few_quantiles: stated_levels(core) is not None,
     }
     return next((adapter for adapter, offered in offers.items() if offered), None)
 

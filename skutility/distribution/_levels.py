@@ -1,7 +1,7 @@
-"""The levels at which a distribution is kept, and two lookups in sorted values."""
+"""The levels at which a distribution is kept, and lookups in sorted values."""
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtri
 
 from skutility._input import Floats, Indices
 
@@ -20,6 +20,20 @@ def quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
     order = np.argsort(values)
     cumulative = np.cumsum(weights[order])
     return values[order[np.searchsorted(cumulative, levels * cumulative[-1])]]
+
+
+def from_quantiles(values: Floats, levels: Floats, wanted: Floats = LEVELS) -> Floats:
+    """Return each row's quantiles at ``wanted``, from those at two or more ``levels``.
+
+    Quantiles that cross are sorted. They are joined by straight lines on normal
+    probability paper, and the outermost lines run on as the tails.
+    """
+    inside = np.sort(levels).clip(LEVELS[0], LEVELS[-1])
+    known, first = np.unique(ndtri(inside), return_index=True)
+    values, scores = np.sort(values, axis=1)[:, first].astype(np.float64), ndtri(wanted)
+    below = (known.searchsorted(scores, side="right") - 1).clip(0, len(known) - 2)
+    slopes = np.diff(values, axis=1) / np.diff(known)
+    return values[:, below] + slopes[:, below] * (scores - known[below])
 
 
 def bracket(nodes: Floats, values: Floats) -> tuple[tuple[Indices, Indices], Floats]:

@@ -10,7 +10,14 @@ from scipy.optimize import minimize_scalar
 from sklearn.compose import TransformedTargetRegressor
 
 from skutility._input import Floats, as_floats, blocks, own_copy, warn
-from skutility._wrapping import Query, Training, core_input, fitted_layers, rows_in
+from skutility._wrapping import (
+    Query,
+    Training,
+    core_input,
+    fitted_layers,
+    relabelled,
+    rows_in,
+)
 from skutility.distribution._adapters import ask
 from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._levels import LEVELS, MASSES
@@ -124,7 +131,7 @@ class NativeSource(Source):
 
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         *wrappers, core = fitted_layers(model)
-        inputs = query._replace(X=core_input(model, query.X))
+        inputs = query._replace(X=relabelled(core, core_input(model, query.X)))
         n_rows = rows_in(inputs.X)
         if not n_rows:
             raise ValueError("X is empty: it has no rows.")

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from skpro.metrics import CRPS
 from skpro.model_selection import GridSearchCV as SkproSearch
+from skpro.regression.bootstrap import BootstrapRegressor
 from skpro.regression.compose import Pipeline as SkproPipeline
 from skpro.regression.residual import ResidualDouble
 
@@ -154,3 +155,26 @@ def test_a_forest_may_predict_several_levels_and_take_keywords():
     model = native(forest(default_quantiles=[0.1, 0.9])).fit(X, Y)
     expected = model.estimator_.predict(X, quantiles=LEVELS, interpolation="lower")
     assert_allclose(model.predict_quantiles(X, LEVELS, interpolation="lower"), expected)
+
+
+@pytest.mark.parametrize(
+    "estimator", [MODELS["skpro"], BootstrapRegressor(Ridge(), 5, random_state=0)]
+)
+@pytest.mark.parametrize("method", ["native", "auto"])
+@pytest.mark.filterwarnings("ignore:The 90% intervals")
+def test_a_repeated_index_changes_nothing(estimator, method):
+    plain, repeated = (
+        native(estimator).set_params(method=method, cv=2).fit(f, Y).predict_interval(f)
+        for f in (FRAME, FRAME.set_axis(np.arange(len(Y)) // 3))
+    )
+    assert_allclose(repeated, plain)
+
+
+def test_a_repeated_index_may_pass_through_a_pipeline():
+    scaler = StandardScaler().set_output(transform="pandas")
+    model = native(make_pipeline(scaler, MODELS["skpro"]))
+    repeated = FRAME.set_axis(np.arange(len(Y)) // 3)
+    expected = own_quantiles(
+        model.fit(repeated, Y).estimator_[-1], (FRAME - X.mean(0)) / X.std(0)
+    )
+    assert_allclose(model.predict_quantiles(repeated, LEVELS), expected)

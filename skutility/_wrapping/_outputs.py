@@ -1,0 +1,50 @@
+"""Models whose ``predict`` gives several numbers for one target."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from skutility._input import Floats
+from skutility._wrapping._nesting import fitted_layers
+
+
+def _params(core: Any) -> dict[str, Any]:
+    return core.get_params(deep=False) if hasattr(core, "get_params") else {}
+
+
+def _loss(core: Any) -> str:
+    params = _params(core)
+    return str(params.get("objective") or params.get("loss_function"))
+
+
+def states_variance(core: Any) -> bool:
+    """Tell whether it predicts a mean and a variance, as CatBoost can."""
+    return _loss(core).startswith("RMSEWithUncertainty")
+
+
+def stated_levels(core: Any) -> Floats | None:
+    """Return the levels of the quantiles that it predicts, if they are several.
+
+    CatBoost, XGBoost and quantile-forest each state them in their own way.
+    """
+    given: Any
+    if found := re.match(r"MultiQuantile:.*alpha=([^;]+)", _loss(core)):
+        given = found[1].split(",")
+    else:
+        boosted = _loss(core) == "reg:quantileerror"
+        given = _params(core).get("quantile_alpha" if boosted else "default_quantiles")
+    return np.array(given, float) if len(set(np.ravel(given))) > 1 else None
+
+
+def point_forecast(model: Any, predicted: Any) -> Any:
+    """Return the mean or the median of such predictions, and others as they are."""
+    if getattr(predicted, "ndim", 1) != 2:
+        return predicted
+    core = fitted_layers(model)[-1]
+    if states_variance(core):
+        return np.asarray(predicted)[:, 0]
+    if (levels := stated_levels(core)) is None or len(levels) != predicted.shape[1]:
+        return predicted
+    shares = [np.interp(0.5, np.sort(levels), one) for one in np.eye(len(levels))]
+    return np.sort(predicted, axis=1) @ shares
