@@ -1,7 +1,7 @@
 """The meta-estimator that gives any regressor a distribution."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +23,7 @@ from skutility._wrapping import (
     Wrapper,
     check_wrapper,
     final_core,
+    fitted_layers,
     layers,
     plain_name,
     rows_in,
@@ -47,8 +48,16 @@ from skutility.distribution._native import NativeSource
 from skutility.distribution._source import ConstantSource, Source
 
 METHODS = ("auto", "residuals", "forecast", "forest", "native")
-# What scikit-learn, and XGBoost, LightGBM and CatBoost, call monotone constraints.
-_CONSTRAINTS = ("monotonic_cst", "monotone_constraints")
+# What scikit-learn, XGBoost, LightGBM, CatBoost and glum call monotone constraints, and
+# their directions. In a string such as "(0,-1)", each character is looked at.
+_CONSTRAINTS = (
+    "monotonic_cst",
+    "monotonic_constraints",
+    "monotone_constraints",
+    "monotone_constraint",
+    "mc",
+)
+_DIRECTIONS = (1, -1, "1", "-1", "increasing", "decreasing")
 
 
 class DistributionRegressor(Wrapper):
@@ -73,8 +82,9 @@ class DistributionRegressor(Wrapper):
         - ``"forest"``: like ``"residuals"``, from the out-of-bag forecasts of a random
           forest or extra trees. It needs one fit, unless too few rows are out of bag.
         - ``"native"``: the model's own, from ``predict_distribution``,
-          ``predict(return_std=True)``, ``predict(quantiles=)``, ``pred_dist`` or
-          ``predict_quantiles``. It needs one fit, and is not checked on held-out rows.
+          ``predict(return_std=True)``, ``predict(quantiles=)``, ``pred_dist``,
+          ``predict_quantiles``, or a booster's variance or several quantiles. It needs
+          one fit, and is not checked on held-out rows.
         - ``"auto"``: ``"native"`` for a model with ``predict_distribution``,
           ``"forecast"`` for one with monotone constraints, ``"forest"`` for a forest
           whose out-of-bag rows are really unseen, and otherwise ``"residuals"``.
@@ -252,6 +262,9 @@ class DistributionRegressor(Wrapper):
         evidence, model, twins = [unseen], folds.model, training.catalogue(self.cv)
         if not len(twins) and (runs := folds.by_runs(unseen)):
             evidence.append(runs)
+        # Only now is it known what a search has chosen.
+        if self.method == "auto" and _is_monotone(fitted_layers(model)[-1]):
+            method = "forecast"
         report(f"learning the errors by the {method!r} method")
         if monotone := method == "forecast":
             features = Features(None, (), None, [])
@@ -407,21 +420,21 @@ def _suited(estimator: Any, independent: bool) -> str:
     """Return what "auto" stands for, as far as can be told before a fit."""
     if has_own_distribution(estimator):
         return "native"
-    if _is_monotone(estimator):
+    if _is_monotone(final_core(estimator)):
         return "forecast"
     bagged = is_forest(estimator) and layers(estimator)[-1].bootstrap
     return "forest" if bagged and independent else "residuals"
 
 
-def _is_monotone(estimator: Any) -> bool:
-    core = final_core(estimator)
-    if isinstance(core, IsotonicRegression):
-        return True
+def _is_monotone(core: Any) -> bool:
     params = core.get_params(deep=True) if hasattr(core, "get_params") else {}
-    given = (
-        v for k, v in params.items() if plain_name(k) in _CONSTRAINTS and v is not None
+    return isinstance(core, IsotonicRegression) or any(
+        _has_direction(v) for k, v in params.items() if plain_name(k) in _CONSTRAINTS
     )
-    # A constraint is -1, 0 or 1, in a list, a mapping or a string.
-    return any(
-        "1" in str([*v.values()] if isinstance(v, dict) else [*v]) for v in given
-    )
+
+
+def _has_direction(given: Any) -> bool:
+    if isinstance(given, Mapping):
+        given = given.values()
+    items = given if isinstance(given, Iterable) else [given]
+    return any(np.isscalar(item) and item in _DIRECTIONS for item in items)
