@@ -51,6 +51,12 @@ class FeatureReader:
                     codes[index] = {label: float(code) for code, label in ranked}
         return cls(columns, codes) if columns else None
 
+    def without(self, unused: set[int]) -> Self | None:
+        """Return a reader of the other columns; None if there are none."""
+        columns = [index for index in self.columns if index not in unused]
+        codes = {at: code for at, code in self.codes.items() if at not in unused}
+        return type(self)(columns, codes) if columns else None
+
     def read(self, X: Any) -> Floats:
         """Return the columns as floats, with NaN for what is missing or unknown."""
         X = as_table(X)

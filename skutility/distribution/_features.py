@@ -5,10 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
-from sklearn.pipeline import Pipeline
 
 from skutility._input import FeatureReader, Floats, Indices, as_table
 from skutility._wrapping import Query, Training, core_input, fitted_layers, nested
+from skutility.distribution._probe import responding
+
+# These models cannot be told to ignore a column. One that a lasso or a stump leaves out
+# was theirs to use, and may yet tell the sign or the size of their errors.
+_FREE_TO_CHOOSE = tuple(
+    f"sklearn.{name}" for name in ("dummy", "ensemble", "linear_model", "tree")
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,23 @@ class Features:
     def fit(cls, model: Any, training: Training, readable: bool) -> Self:
         given = {k: np.asarray(v) for k, v in training.rows.params.items()}
         offsets = tuple(k for k, v in given.items() if v.dtype.kind in "iuf")
-        if not (readable and _in_view(model, training)):
+        if not readable or training.pairwise:
             return cls(None, offsets, None, [])
+        core = fitted_layers(model)[-1]
         inputs = as_table(core_input(model, training.rows.X))
-        if not (reader := FeatureReader.fit(inputs)):
+        reader = FeatureReader.fit(inputs)
+        parts = (type(part).__module__ for part in (core, *nested(core)))
+        unused: set[int] = set()
+        if reader and not all(name.startswith(_FREE_TO_CHOOSE) for name in parts):
+            unused = _unused(core, training.rows._replace(X=inputs), reader)
+            reader = reader.without(unused)
+        if not reader:
             return cls(None, offsets, None, [])
         table = reader.read(inputs)
-        one_hot = _one_hot(inputs if issparse(inputs) else table)
+        flags = inputs if issparse(inputs) else table
+        # A dense table has lost its unused columns already.
+        found = [b for b in _blocks(flags) if flags is table or b[0] not in unused]
+        one_hot = _numbering(found, flags.shape[1]) if found else None
         columns = cls(reader, offsets, one_hot, [])._categories(inputs, table)
         return cls(reader, offsets, one_hot, [*map(np.unique, columns)])
 
@@ -62,7 +78,23 @@ class Features:
         return [np.nan_to_num(column, nan=-1) for column in columns]
 
 
-def _one_hot(table: Any) -> Any:
+def _unused(core: Any, query: Query, reader: FeatureReader) -> set[int]:
+    """Return the columns that move no forecast; a one-hot block counts as one."""
+    table, sparse = reader.read(query.X), issparse(query.X)
+    flags = query.X if sparse else table
+    found = _blocks(flags)
+    values = [flags[:, block] @ np.arange(len(block)) for block in found]
+    variables = [block if sparse else np.take(reader.columns, block) for block in found]
+    in_blocks = {at for block in variables for at in block}
+    for at, column in zip(reader.columns, table.T, strict=True):
+        if at not in in_blocks:
+            variables.append(np.array([at]))
+            values.append(column)
+    used = responding(core, query._replace(exposure=None), variables, values)
+    return {at for index in np.flatnonzero(~used) for at in variables[index]}
+
+
+def _blocks(table: Any) -> list[Indices]:
     """Find the blocks of neighbouring columns of which each row sets exactly one."""
     n_rows, n_columns = table.shape
     ones, filled = (
@@ -77,19 +109,10 @@ def _one_hot(table: Any) -> Any:
         if whole := whole and (table[:, start:stop].sum(axis=1) == 1).all():
             blocks.append(np.arange(start, stop))
         start = stop if whole else start + 1
-    if not blocks:
-        return None
+    return blocks
+
+
+def _numbering(blocks: list[Indices], n_columns: int) -> Any:
     columns = np.concatenate(blocks)
     labels = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
     return csr_matrix((columns + 1.0, (columns, labels)), (n_columns, len(blocks)))
-
-
-def _in_view(model: Any, training: Training) -> bool:
-    """Tell whether the final regressor's features can be seen.
-
-    Columns that a pipeline drops must stay unread, so a core that hides transformers
-    of its own is left alone.
-    """
-    parts = nested(fitted_layers(model)[-1])
-    hidden = any(isinstance(p, Pipeline) or hasattr(p, "transform") for p in parts)
-    return not (training.pairwise or hidden)

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from catboost import CatBoostRegressor, Pool
 from numpy.testing import assert_allclose
+from scipy.stats import norm
 from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skutility import DistributionRegressor, UtilityWeightedRegressor
+from skutility import AsymmetricCost, DistributionRegressor, UtilityWeightedRegressor
 from tests.wrapping.cases import (
     X,
     Y,
@@ -73,3 +74,40 @@ def test_a_pool_for_validation_is_passed_whole():
     model = DistributionRegressor(catboost(), cv=2).fit(X, Y, eval_set=Pool(X, Y))
     assert np.isfinite(model.predict(X)).all()
     assert "validation" in model.estimator_.get_evals_result()
+
+
+def test_an_ignored_feature_is_never_read():
+    model = DistributionRegressor(catboost(ignored_features=[3])).fit(np.c_[X, Y], Y)
+    assert_allclose(model.predict(np.c_[X, Y]), model.predict(np.c_[X, 0 * Y]))
+
+
+def decided(loss, decision):
+    estimator = make_pipeline(StandardScaler(), catboost(**loss))
+    costs = AsymmetricCost(under=9, over=1)
+    model = UtilityWeightedRegressor(estimator, utility=costs, decision=decision)
+    return model.fit(X, Y)
+
+
+UNCERTAIN = {"loss_function": "RMSEWithUncertainty"}
+QUANTILES = {"objective": "MultiQuantile:alpha=0.9,0.05,0.3"}
+
+
+def test_a_stated_variance_gives_normal_quantiles():
+    model = decided(UNCERTAIN, "native")
+    mean, variance = model.estimator_.predict(X).T
+    assert_allclose(model.distribution_.predict(X), mean)
+    assert_allclose(model.predict(X), norm.ppf(0.9, mean, variance**0.5), atol=1e-3)
+
+
+def test_several_quantiles_are_read_at_their_levels():
+    model = decided(QUANTILES, "native")
+    own = np.sort(model.estimator_.predict(X))
+    assert_allclose(model.predict_distribution(X).quantile([0.05, 0.3, 0.9]), own)
+    assert_allclose(model.predict(X[:1]), own[:1, 2], atol=1e-3)
+
+
+@pytest.mark.parametrize("loss", [UNCERTAIN, QUANTILES])
+def test_both_losses_work_by_default(loss):
+    assert np.mean(decided(loss, "auto").predict(X) >= Y) == pytest.approx(
+        0.9, abs=0.06
+    )
