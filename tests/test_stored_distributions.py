@@ -32,9 +32,16 @@ def stored(tmp_path_factory):
 
 
 def assert_same(found, expected):
+    """Decisions may come from today's search, if they expect no less."""
     assert found.keys() == expected.keys()
+    better = False
+    if "predict_utility" in expected:
+        better = found["predict_utility"] > expected["predict_utility"]
     for method, values in expected.items():
-        assert_allclose(found[method], values, rtol=1e-12, atol=1e-14, err_msg=method)
+        # An action that ties with the old one may differ within the search's precision.
+        rtol = 1e-5 if method == "predict" and "predict_utility" in expected else 1e-12
+        same = np.isclose(found[method], values, rtol=rtol, atol=1e-14)
+        assert (same | better if method.startswith("predict") else same).all(), method
 
 
 def through_pickle(model):

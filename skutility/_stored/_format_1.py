@@ -54,7 +54,7 @@ class _Tabulated:
 
     def decide(self, family: Family, located: Located, *_: Any) -> Floats:
         center, nodes = located.places[:, 0], self.table.axes[0]
-        choice = self.table.look_up(located.places)
+        choice = self.table.look_up(located.places)[0]
         best = choice.best + (center - center.clip(nodes[0], nodes[-1]))
         return choice._replace(best=best).towards(located.forecast)
 

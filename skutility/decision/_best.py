@@ -27,9 +27,9 @@ def best_prediction(
 ) -> Floats:
     """Return, for each row of possible outcomes, the value of highest expected utility.
 
-    The search tries about a hundred values, the utility's knots and both sides of the
-    payoff's jumps, and then zooms in on the best few. Among equally good values, the
-    one nearest the row's mean wins.
+    The search tries about two hundred values, the utility's knots and both sides of the
+    payoff's jumps, and then splits each gap that may hide a better one. Among equally
+    good values, the one nearest the row's mean wins.
 
     Parameters
     ----------

@@ -76,23 +76,31 @@ class Table:
         return nodes, np.array([math.prod(s) for _, s in cells]), nearest, widths[0]
 
     def rivals(self, places: Floats, action: Floats) -> Floats:
-        """Return the table's own actions that come into question at each place.
+        """Return the actions that come into question at each place.
 
-        They are the one nearest to ``action``, and the least and greatest around it.
+        They are ``action``, the one nearest to it, and the least and greatest around.
         """
         around = self.choice.best.take(self.corners(places)[0])
         known = Allowed.of(self.choice.best, None)
-        return np.c_[known.nearest(action), around.min(axis=0), around.max(axis=0)]
+        return np.c_[
+            action, known.nearest(action), around.min(axis=0), around.max(axis=0)
+        ]
 
-    def look_up(self, places: Floats) -> Choice:
-        """Interpolate between the nodes that lie on the nearest node's peak."""
+    def look_up(self, places: Floats) -> tuple[Choice, Mask]:
+        """Interpolate between the nodes that lie on the nearest node's peak.
+
+        Also tell where others lie on another peak.
+        """
         nodes, shares, nearest, width = self.corners(places)
         best, tied_from, tied_to = (column.take(nodes) for column in self.choice)
         start = self.choice.best.take(nearest)
         step = best - start
-        shares *= np.abs(step) <= self.blur.take(nearest) + 2 * width
+        alike = np.abs(step) <= self.blur.take(nearest) + 2 * width
         if len(self.walls):
             side = self.walls.searchsorted(self.choice.best)
-            shares *= side.take(nodes) == side.take(nearest)
+            alike &= side.take(nodes) == side.take(nearest)
+        shares *= alike
         action = start + (shares * step).sum(axis=0) / shares.sum(axis=0)
-        return Choice(action, tied_from.max(axis=0), tied_to.min(axis=0))
+        return Choice(action, tied_from.max(axis=0), tied_to.min(axis=0)), ~alike.all(
+            axis=0
+        )

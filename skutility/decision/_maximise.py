@@ -6,7 +6,7 @@ import numpy as np
 
 from skutility._input import Floats, Indices, Mask
 from skutility.decision._allowed import Allowed
-from skutility.decision._peaks import TIE
+from skutility.decision._peaks import TIE, choose
 
 # A round splits at most this many gaps in a row, so noise cannot make them multiply.
 _BEAM = 8
@@ -35,17 +35,15 @@ def maximise(
     worth, finished = worth_of(row, action), []
     for _ in range(_MAX_ROUNDS):
         gap, bound = _hopeful(row, action, worth, hair)
-        own = row[gap]
-        new, fits = _middle(*action[[gap, gap + 1]], outcomes, own, allowed, hair[own])
+        own, left, right = row[gap], action[gap], action[gap + 1]
+        new, fits = _middle(left, right, outcomes, own, allowed, hair[own])
         kept = np.flatnonzero(fits)[np.lexsort((-bound[fits], own[fits]))]
         rank = np.arange(len(kept)) - own[kept].searchsorted(own[kept])
         if not len(kept := np.sort(kept[rank < _BEAM])):
             break
         gap, own, new = gap[kept], own[kept], new[kept]
-        row, action, worth = (
-            np.insert(old, gap + 1, more)
-            for old, more in ((row, own), (action, new), (worth, worth_of(own, new)))
-        )
+        row, action = np.insert(row, gap + 1, own), np.insert(action, gap + 1, new)
+        worth = np.insert(worth, gap + 1, worth_of(own, new))
         going = np.bincount(own, minlength=len(first)).take(row) > 0
         finished.append((row[~going], action[~going], worth[~going]))
         row, action, worth = row[going], action[going], worth[going]
@@ -53,6 +51,25 @@ def maximise(
     row, action, worth = map(np.concatenate, parts)
     at = by_row(row, len(first))
     return action[at], worth[at]
+
+
+def best_constant(
+    worth_of: Callable[[Floats], Floats],
+    first: Floats,
+    y: Floats,
+    allowed: Allowed,
+    anchor: float,
+    precision: float,
+) -> Floats:
+    """Return the one action that is best for all of ``y``, as an array.
+
+    Ties go towards the anchor, and ``precision`` is a share of the range of ``y``.
+    """
+    hair = np.full(1, precision * np.ptp(y) * (not allowed.discrete))
+    tried, worth = maximise(
+        lambda _, action: worth_of(action), first[None], np.sort(y)[None], allowed, hair
+    )
+    return choose(tried, worth, np.full((1, 1), anchor), hair).best
 
 
 def by_row(row: Indices, n_rows: int) -> Indices:
@@ -94,7 +111,7 @@ def _hopeful(
 
 
 def _beside(values: Floats | Mask) -> tuple[Floats, Floats]:
-    padded = np.concatenate([[np.nan], values, [np.nan]])
+    padded: Floats = np.concatenate([[np.nan], values, [np.nan]])
     return padded[:-2], padded[2:]
 
 

@@ -26,8 +26,9 @@ _SHIFTS = (-0.07, -0.03, 0.03, 0.07)
 class Policy:
     """Decides by the search; a table stands in for it wherever it is known to agree.
 
-    Where values between the table's answers are poor, as between whole numbers under a
-    payoff with steps, it ``checks`` a few of them on the row's own distribution.
+    Between two peaks, a few of the table's answers are tried on the row's own
+    distribution. It ``checks`` all rows so where values between the answers are poor,
+    as between whole numbers under a payoff with steps.
     """
 
     search: Search
@@ -72,11 +73,12 @@ class Policy:
         _, forecast, places = located
         actions, left = np.empty(len(places)), np.arange(len(places))
         if self.table:
-            actions = self.table.look_up(places).towards(forecast)
+            choice, torn = self.table.look_up(places)
+            actions = choice.towards(forecast)
             left = np.flatnonzero(~self.table.covers(places))
-            if self.checks:
-                rivals = np.c_[actions, self.table.rivals(places, actions)]
-                actions = self._best_of(rivals, family, located, payoff)
+            if len(rows := np.flatnonzero(torn | self.checks)):
+                rivals = self.table.rivals(places[rows], actions[rows])
+                actions[rows] = self._best_of(rivals, family, places[rows], payoff)
         effort = QUICK if values else STEADY
         for part, distribution in family.in_blocks(places[left]):
             own = take_values(values, rows := left[part])
@@ -85,12 +87,12 @@ class Policy:
         return self.search.allowed.nearest(actions)
 
     def _best_of(
-        self, rivals: Floats, family: Family, located: Located, payoff: Payoff
+        self, rivals: Floats, family: Family, places: Floats, payoff: Payoff
     ) -> Floats:
         """Try each row's rivals on its own distribution; the first wins a tie."""
         rivals = self.search.allowed.nearest(rivals)
         actions, doubtful = rivals[:, 0].copy(), np.flatnonzero(np.ptp(rivals, axis=1))
-        for part, distribution in family.in_blocks(located.places[doubtful]):
+        for part, distribution in family.in_blocks(places[doubtful]):
             tried = rivals[doubtful[part]]
             worth = self.search.cut(distribution, payoff, {}).expected(tried)
             actions[doubtful[part]] = leader(tried, worth, tried[:, :1])[0][:, 0]

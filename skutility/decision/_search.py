@@ -83,8 +83,8 @@ class Search:
         spikes, knots = np.empty(0), payoff.knots
         if not allowed.discrete:
             hull = np.r_[min(reach[0], outcomes.min()), max(reach[1], outcomes.max())]
-            row = take_values(values, slice(1))
-            spikes = find_spikes(payoff, outcomes, *allowed.nearest(hull), row)
+            (low, high), row = allowed.nearest(hull), take_values(values, slice(1))
+            spikes = find_spikes(payoff, outcomes, low, high, row)
         if isinstance(payoff, Surface):
             knots = np.union1d(knots, payoff.curve.turning_points)
         return cls(allowed, reach, knots, spikes)

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Cases, Floats, as_row_values, as_target
+from skutility.decision import Allowed, best_constant, spaced
 from skutility.metrics._targets import Score, Utilities, per_target
 from skutility.utility import Payoff, cases_for, payoff_of
 
-# The best constant is sought among this many quantiles and as many even steps, and then
-# among ever closer values around the leader.
-_CANDIDATES, _CLOSER, _ZOOMS = 65, 4, 12
+# The search for the best constant starts from this many quantiles and as many even
+# steps, and ends within this share of the target's range.
+_CANDIDATES, _PRECISION = 65, 1e-8
 
 
 @per_target
@@ -88,15 +89,8 @@ def _best_constant(cases: Cases, payoff: Payoff, y: Floats) -> float:
 
     shares = np.linspace(0, 1, _CANDIDATES)
     first = {name: column[:1] for name, column in cases.row_values.items()}
-    knots = payoff.knots[:: 1 + len(payoff.knots) // _CANDIDATES]
+    knots = spaced(payoff.knots, _CANDIDATES)
     spread = np.quantile(y, shares, method="nearest"), y.min() + np.ptp(y) * shares
     zero = [0.0] * payoff.calls_user_code
-    tried = np.unique(np.hstack([*spread, zero, knots, *payoff.own_knots(**first)]))
-    worth = totals(tried)
-    for _ in range(_ZOOMS):
-        at = worth.argmax()
-        ends = tried.take([at - 1, at + 1], mode="clip")
-        closer = np.linspace(tried[at], ends, _CLOSER // 2 + 2)[1:-1].ravel()
-        tried, kept = np.unique(np.r_[tried, closer], return_index=True)
-        worth = np.r_[worth, totals(closer)][kept]
-    return float(worth.max())
+    tried = np.hstack([*spread, zero, knots, *payoff.own_knots(**first)])
+    return float(totals(best_constant(totals, tried, y, Allowed(), 0, _PRECISION))[0])

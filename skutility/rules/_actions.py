@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from skutility._input import MAX_CELLS, Floats, blocks, check_limit
-from skutility.decision import Allowed, Effort, Search
+from skutility.decision import Allowed, Effort, Search, best_constant, spaced
 from skutility.distribution import Distribution
 from skutility.rules._digits import roundings
 from skutility.utility import Payoff, RowValues, take_values
@@ -15,8 +15,9 @@ from skutility.utility import Payoff, RowValues, take_values
 _SPREAD, _AT_STAKE = Effort(outcomes=15, even=4, cells=4096), 28
 # A tree is grown for at most this many of them; its rules are then refined.
 _MAX_ACTIONS = 64
-# The rounds of that refinement, and the values of each kind that a round tries.
-_ZOOMS, _TRIED = 4, 7
+# That starts from this many of a rule's own quantiles, and ends within this share of
+# their range.
+_TRIED, _PRECISION = 7, 1e-4
 # A prediction is rounded if that costs under this share of the utility's own mean
 # deviation, and moves it by under this share of the outcomes'.
 _ROUNDING_LOSS, _ROUNDING_MOVE = 5e-4, 0.1
@@ -67,11 +68,6 @@ class Outcomes:
         return Distribution([self.y], self.weights).quantile(levels)[0]
 
 
-def _spaced(values: Floats, count: int) -> Floats:
-    places = np.linspace(0, len(values) - 1, min(count, len(values)))
-    return values[places.round().astype(np.intp)]
-
-
 @dataclass(frozen=True)
 class Actions:
     """All ``candidates``, in order, and the ``few`` for which a tree is grown."""
@@ -87,7 +83,7 @@ class Actions:
         search = Search.for_target(payoff, allowed, y, values)
         allowed, first = search.allowed, take_values(values, slice(1))
         stakes = search.cut(Distribution([y], outcomes.weights), payoff, first)
-        knots = [_spaced(np.unique(k), _TRIED) for k in payoff.own_knots(**values)]
+        knots = [spaced(np.unique(k), _TRIED) for k in payoff.own_knots(**values)]
         sides = allowed.around(np.concatenate([np.empty(0), *knots]))
         found = np.unique(np.r_[search.candidates(stakes, _SPREAD)[0], *sides])
         worth = outcomes.worth(found)
@@ -99,11 +95,11 @@ class Actions:
             raise ValueError("The total utility overflows for every prediction.")
         regret = np.where(np.isfinite(regret), regret, 0).clip(0) * outcomes.weights
         found = found[np.isfinite(worth)]
-        few = np.r_[usual, _spaced(found, _MAX_ACTIONS - 1)]
+        few = np.r_[usual, spaced(found, _MAX_ACTIONS - 1)]
         if regret.any() and allowed.few is None:
             more = allowed.nearest(outcomes.reweighted(regret).quantiles(_AT_STAKE))
             more = more[np.isfinite(outcomes.worth(more))]
-            few = np.r_[usual, more, _spaced(found, _MAX_ACTIONS - _AT_STAKE - 1)]
+            few = np.r_[usual, more, spaced(found, _MAX_ACTIONS - _AT_STAKE - 1)]
         return cls(allowed, np.union1d(found, few), np.unique(few))
 
     def best(self, outcomes: Outcomes) -> float:
@@ -112,18 +108,7 @@ class Actions:
         mean = float(np.clip(outcomes.weights @ y, y.min(), y.max()))
         own = allowed.nearest(np.r_[mean, outcomes.quantiles(_TRIED)])
         tried = np.union1d(self.candidates, own)
-        worth = outcomes.worth(tried)
-        for _ in range(_ZOOMS if allowed.few is None else 0):
-            at = _leader(tried, worth, mean)
-            low, high = tried[max(at - 1, 0)], tried[min(at + 1, len(tried) - 1)]
-            # Payoffs often have a corner where the prediction equals an outcome.
-            corners = _spaced(np.unique(y[(low < y) & (y < high)]), _TRIED)
-            closer = np.r_[np.linspace(low, high, _TRIED + 1), corners]
-            new = np.setdiff1d(allowed.nearest(closer), tried)
-            if len(new):
-                order = np.argsort(tried := np.r_[tried, new])
-                tried, worth = tried[order], np.r_[worth, outcomes.worth(new)][order]
-        best = float(tried[_leader(tried, worth, mean)])
+        best = best_constant(outcomes.worth, tried, y, allowed, mean, _PRECISION).item()
         return best if allowed.discrete else self._rounded(best, outcomes, mean)
 
     def _rounded(self, best: float, outcomes: Outcomes, mean: float) -> float:
@@ -135,9 +120,3 @@ class Actions:
         high = min(best + reach, self.candidates[-1])
         near = (number for number in roundings(best) if low <= number <= high)
         return next((n for n in near if outcomes.worth(np.array([n])) >= least), best)
-
-
-def _leader(tried: Floats, worth: Floats, anchor: float) -> int:
-    """Return the position of the best action that is nearest to the anchor."""
-    tied = worth >= worth.max() - _TIE * abs(worth.max())
-    return int(np.where(tied, np.abs(tried - anchor), np.inf).argmin())

@@ -36,11 +36,6 @@ class Payoff(ABC):
         return False
 
     @property
-    def concave(self) -> bool:
-        """Whether it is known to be concave in the prediction."""
-        return False
-
-    @property
     def per_row(self) -> PerRow:
         return {}
 

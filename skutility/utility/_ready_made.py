@@ -54,10 +54,6 @@ class _Asymmetric(_Stakes):
         cost = np.where(error < 0, under, over)
         return 0.0 - cost * np.abs(error) ** self.power
 
-    @property
-    def concave(self) -> bool:
-        return self.power >= 1
-
     def best_level(self, **row: Floats) -> Floats | None:
         if self.power != 1:
             return None

@@ -23,7 +23,7 @@ def _terms(rng):
         "stock-out": lambda y, p, k: -sum_ * k * (y > p),
         "band": lambda y, p, k: sum_ * (np.abs(y - p) <= width * k),
         "relative band": lambda y, p, k: sum_ * (np.abs(y - p) <= k * y / 20),
-        "curved band": lambda y, p, k: sum_ * (np.abs(y - p) <= k * np.sqrt(y)),
+        "curved band": lambda y, p, k: sum_ * (np.abs(y - p) <= k * np.sqrt(abs(y))),
         "tiers": lambda y, p, k: -sum_ / 6 * np.floor(np.abs(y - p) / (2 * width * k)),
     }
 

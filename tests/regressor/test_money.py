@@ -20,7 +20,7 @@ from skutility import (
     expected_utility,
     make_utility_scorer,
 )
-from tests.decision.payoffs import FIXED_KINDS, KINDS, random_payoff, regret
+from tests.decision.payoffs import FIXED_KINDS, KINDS, every_kind, random_payoff, regret
 
 
 def wrap(utility, estimator=None, **options):
@@ -78,9 +78,7 @@ def test_the_targets_whole_range_is_searched_for_a_discount():
     assert model.fit(*demand(1000)).predict([[0]]) == 140
 
 
-@pytest.mark.parametrize(
-    "kind", [k for k in KINDS if k not in ("curved band", "tiers")]
-)
+@every_kind
 def test_decisions_equal_brute_force_on_the_models_own_distribution(kind):
     rng, (X, y) = np.random.default_rng(KINDS.index(kind)), demand(200)
     payoff, k, new = random_payoff(kind, rng), rng.uniform(0.6, 1.5, 200), slice(12)
@@ -89,9 +87,10 @@ def test_decisions_equal_brute_force_on_the_models_own_distribution(kind):
     model = wrap(CustomUtility(payoff, per_row=["k"]), choices=choices).fit(X, y, k=k)
     outlook, found = model.predict_distribution(X[new]), model.predict(X[new], k=k[new])
     assert regret(payoff, outlook, found, grid, k[new]) <= 1e-3
-    if kind in FIXED_KINDS:
-        found = wrap(payoff, choices=choices).fit(X, y).predict(X[new])
-        assert regret(payoff, outlook, found, grid, np.ones(12)) <= 1e-3
+    # The manual allows the table more where the payoff jumps with the outcome.
+    found = wrap(payoff, choices=choices).fit(X, y).predict(X[new])
+    most = 1e-3 if kind in FIXED_KINDS else 1e-2
+    assert regret(payoff, outlook, found, grid, np.ones(12)) <= most
 
 
 def test_a_stock_out_penalty_earns_the_best_possible_without_a_search_for_each_row():
