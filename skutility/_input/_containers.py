@@ -10,13 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from skutility._input._arrays import Mask
+from skutility._input._convert import is_instance, to_numpy
 from skutility._input._frames import ArrowTable, PandasTable, PolarsTable
 from skutility._input._table import ArrayTable, SparseTable, Table
-
-
-def is_instance(data: Any, library: str, name: str) -> bool:
-    """Test for a library's class without importing it."""
-    return isinstance(data, getattr(sys.modules.get(library), name, ()))
 
 
 def _as_frame(data: Any) -> Table | None:
@@ -31,7 +27,7 @@ def _as_frame(data: Any) -> Table | None:
 
 def _as_array(data: Any, name: str) -> NDArray[Any]:
     try:
-        array = np.asarray(data)
+        array = to_numpy(data)
     except ValueError as error:
         raise ValueError(f"{name} must have rows of equal length: {error}") from error
     if isinstance(data, list | tuple) and array.dtype.kind in "USf":

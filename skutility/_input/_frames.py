@@ -116,7 +116,7 @@ class PolarsTable(FrameTable):
         name = self._column(column).dtype.base_type().__name__
         if name.startswith(("Int", "UInt", "Float")):
             # NumPy has no integers of 128 bits.
-            return Role.CARRIED if name.endswith("128") else Role.NUMBER
+            return Role.UNKNOWN if name.endswith("128") else Role.NUMBER
         if name in ("String", "Categorical", "Enum", "Boolean", "Binary"):
             return Role.CATEGORY
         return Role.UNKNOWN if name == "Decimal" else Role.CARRIED

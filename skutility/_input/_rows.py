@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+from collections.abc import Hashable, Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from scipy.sparse import issparse
 
 from skutility._input._arrays import Indices
 from skutility._input._arrow import take_arrow, take_pandas_array
-from skutility._input._containers import is_instance
+from skutility._input._convert import check_model_input, is_instance, to_numpy
 from skutility._input._frames import PandasTable
 
 
@@ -55,11 +57,14 @@ def _take_pandas(data: Any, rows: Any) -> Any:
 
 def take_columns(data: Any, columns: Indices) -> Any:
     """Select columns of a matrix by position."""
+    if _is_arrow(data):
+        return data.select(columns.tolist())
     return data.iloc[:, columns] if hasattr(data, "iloc") else data[:, columns]
 
 
 def own_copy(data: Any) -> Any:
     """Return data that someone else's code may overwrite."""
+    check_model_input(data)
     if isinstance(data, np.ndarray):
         return data.copy(order="K")
     if hasattr(data, "iloc") or issparse(data):
@@ -76,7 +81,7 @@ def as_table(X: Any) -> Any:
     if isinstance(X, list | tuple) and isinstance(X[0], str | bytes):
         return np.array(X, dtype=object)
     try:
-        array = np.asarray(X)
+        array = to_numpy(X)
     except ValueError:
         return np.fromiter(X, dtype=object)
     # In a list of mixed rows, NumPy would turn the numbers into text.
@@ -89,9 +94,7 @@ def column_at(table: Any, position: int) -> NDArray[Any]:
         return np.asarray(table.iloc[:, position])
     if issparse(table):
         return table[:, [position]].toarray()[:, 0]
-    return np.asarray(
-        table.column(position) if _is_arrow(table) else table[:, position]
-    )
+    return to_numpy(table.column(position) if _is_arrow(table) else table[:, position])
 
 
 def column_names(X: Any) -> list[Any]:
@@ -115,8 +118,7 @@ def row_labels(X: Any) -> Indices:
     """Number the rows so that equal ones, and only those, share a number."""
     table = as_table(X)
     if issparse(table):
-        table = table.sorted_indices()
-        return _labels(table @ np.random.default_rng(0).normal(size=table.shape[1]))
+        return _sparse_labels(table.copy())
     if len(table.shape) != 2:
         return _labels(table)
     labels = np.zeros(table.shape[0], dtype=np.intp)
@@ -127,9 +129,21 @@ def row_labels(X: Any) -> Indices:
     return labels
 
 
+def _sparse_labels(table: Any) -> Indices:
+    table.sum_duplicates()
+    table.eliminate_zeros()
+    cells = np.c_[table.indices, _labels(table.data)]
+    return _numbered(
+        cells[start:end].tobytes() for start, end in pairwise(table.indptr)
+    )
+
+
 def _labels(column: NDArray[Any]) -> Indices:
     if column.ndim == 1 and column.dtype.kind != "O":
         return np.unique(column, return_inverse=True)[1]
-    seen: dict[Any, int] = {}
-    keys = (item if isinstance(item, str) else pickle.dumps(item) for item in column)
+    return _numbered(i if isinstance(i, str) else pickle.dumps(i) for i in column)
+
+
+def _numbered(keys: Iterable[Hashable]) -> Indices:
+    seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(key, len(seen)) for key in keys])

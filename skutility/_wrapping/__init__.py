@@ -18,6 +18,8 @@ from skutility._wrapping._nesting import (
     layers,
     nested,
     steps_ignore_target,
+    tags_of,
+    unfitted_copy,
 )
 from skutility._wrapping._query import Query, predict_with, rows_in
 from skutility._wrapping._routing import consumes, plain_name, takes_weights
@@ -48,5 +50,7 @@ __all__ = [
     "rows_in",
     "splits_of",
     "steps_ignore_target",
+    "tags_of",
     "takes_weights",
+    "unfitted_copy",
 ]

@@ -9,7 +9,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import GroupKFold
 
-from skutility._input import Floats, Indices, check_lengths, row_labels
+from skutility._input import Floats, Indices, check_lengths, row_labels, to_numpy
 from skutility._wrapping._splitting import limited_splits
 
 # From this many rows on, folds are used only until they hold enough cases.
@@ -29,7 +29,7 @@ class Split(NamedTuple):
 
 def check_groups(groups: Any, n_rows: int) -> Any:
     """Return one label per row."""
-    labels = np.asarray(groups).reshape(-1)
+    labels = to_numpy(groups).reshape(-1)
     check_lengths(groups=len(labels), y=n_rows)
     try:
         usable = not np.any(labels != labels) and len(np.unique(labels)) > 0

@@ -6,7 +6,7 @@ from typing import Any, ParamSpec, TypeAlias
 
 import numpy as np
 
-from skutility._input import as_numbers, check_choice
+from skutility._input import as_numbers, check_choice, to_numpy
 from skutility.utility import RelevanceSource, UtilityLike, payoff_of
 
 Utilities: TypeAlias = UtilityLike | Sequence[UtilityLike]
@@ -71,4 +71,4 @@ def _share(name: str, value: Any, column: int, width: int) -> Any:
             )
         return value[column]
     table = width > 1 and name != "sample_weight" and np.shape(value)[1:] == (width,)
-    return np.asarray(value)[:, column] if table else value
+    return to_numpy(value)[:, column] if table else value

@@ -17,6 +17,7 @@ from skutility._input import (
     check_integer,
     check_lengths,
     check_limit,
+    check_model_input,
     count_rows,
     limit_generator,
 )
@@ -131,6 +132,7 @@ def _check_dataset(given: Any, cv: int | Splitter, seed: int) -> Dataset:
     X, y, groups = given[0], as_target(given[1]), (*given, None)[2]
     if (n_rows := count_rows(X)) is None:
         raise ValueError(f"X must be an array or a data frame; got {type(X).__name__}.")
+    check_model_input(X)
     check_lengths(X=n_rows, y=len(y))
     if groups is not None:
         group_codes(groups, n_rows)

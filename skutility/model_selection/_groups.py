@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._input import Indices, Mask, check_integer, check_lengths
+from skutility._input import Indices, Mask, check_integer, check_lengths, to_numpy
 
 
 def group_codes(groups: ArrayLike, n_rows: int) -> Indices:
     """Number labels of any type from 0, in the order of their first appearance."""
     # One dtype for a mixed list would make one label of 1 and "1".
-    labels = np.asarray(groups, object if isinstance(groups, list | tuple) else None)
+    listed = isinstance(groups, list | tuple)
+    labels = np.asarray(groups, object) if listed else to_numpy(groups)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:

@@ -19,10 +19,13 @@ from skutility._input import (
     check_integer,
     check_jobs,
     check_limit,
+    check_model_input,
     check_number,
     feature_table,
     forget_fit,
+    to_numpy,
 )
+from skutility._wrapping import unfitted_copy
 from skutility.sampling._bags import Bags
 from skutility.sampling._base import BaseSampler
 from skutility.sampling._limits import MAX_ESTIMATORS
@@ -139,8 +142,9 @@ class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StampedEstim
         shares = _check_shares(self.rare_share)
         n_jobs = check_jobs(self.n_jobs, n_estimators)
         rng = check_random_state(self.random_state)
+        check_model_input(X)
         table, target = feature_table(X), as_target(y)
-        if np.asarray(y).ndim == 2:
+        if to_numpy(y).ndim == 2:
             column_or_1d(target[:, None], warn=True)
         validate_data(self, table.data, skip_check_array=True)
         sampler = clone(sampler)
@@ -166,6 +170,7 @@ class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StampedEstim
             The predictions.
         """
         check_is_fitted(self, "estimators_")
+        check_model_input(X)
         table = feature_table(X)
         validate_data(self, table.data, skip_check_array=True, reset=False)
         total = np.zeros(table.n_rows)
@@ -221,7 +226,7 @@ def _fit_bag(
     estimator: BaseEstimator, bags: Bags, shares: Sequence[float], seed: int
 ) -> BaseEstimator:
     rng = RandomState(seed)
-    model = clone(estimator)
+    model = unfitted_copy(estimator)
     # Each gets a seed of its own, or the parts of an ensemble would be copies.
     for name in sorted(model.get_params()):
         if name.rpartition("__")[2] == "random_state":
