@@ -16,14 +16,17 @@ from sklearn.utils.parallel import Parallel, delayed
 from skutility._input import (
     Floats,
     Indices,
+    as_table,
     as_target,
     as_text,
     check_integer,
     check_jobs,
     check_lengths,
+    take_columns,
     take_rows,
     warn,
 )
+from skutility._wrapping import tags_of, unfitted_copy
 from skutility.model_selection._datasets import (
     CrossValidation,
     Dataset,
@@ -85,7 +88,8 @@ def compare_estimators(
     Parameters
     ----------
     estimators : dict of regressors
-        By name. Each is cloned for every fit.
+        By name. Each is cloned for every fit. One that takes a precomputed kernel gets
+        the columns of the training rows.
     datasets : dict of (X, y) or (X, y, groups)
         By name. The rows of X reach the estimators in their own container. The groups
         go to ``cv`` only.
@@ -252,10 +256,11 @@ def _evaluate(estimator: BaseEstimator, X: Any, y: Floats, fold: _Fold) -> _Outc
         return _Outcome({}, [fold.error])
     step = "fit"
     try:
-        model = _seeded(clone(estimator), fold.seed)
-        model.fit(take_rows(X, fold.train), y[fold.train])
+        model = _seeded(unfitted_copy(estimator), fold.seed)
+        model.fit(_input_of(model, X, fold.train, fold.train), y[fold.train])
         step = "predict"
-        y_pred = as_target(model.predict(take_rows(X, fold.test)), "y_pred")
+        y_pred = model.predict(_input_of(model, X, fold.test, fold.train))
+        y_pred = as_target(y_pred, "y_pred")
         check_lengths(y_true=len(fold.test), y_pred=len(y_pred))
     except Exception as error:
         return _Outcome({}, [_describe(step, error)])
@@ -267,6 +272,19 @@ def _evaluate(estimator: BaseEstimator, X: Any, y: Floats, fold: _Fold) -> _Outc
         except Exception as error:
             outcome.errors.append(_describe(column, error))
     return outcome
+
+
+def _input_of(model: BaseEstimator, X: Any, rows: Indices, train: Indices) -> Any:
+    """Return these rows; of a precomputed kernel, only the training rows' columns."""
+    if not ((tags := tags_of(model)) and tags.input_tags.pairwise):
+        return take_rows(X, rows)
+    table = as_table(X)
+    if table.shape[1:] != table.shape[:1]:
+        raise ValueError(
+            "The estimator takes a precomputed kernel or distances, so X must have a "
+            f"column for each row; got shape {table.shape}."
+        )
+    return take_columns(take_rows(table, rows), train)
 
 
 def _seeded(model: BaseEstimator, seed: tuple[int, int] | None) -> BaseEstimator:

@@ -6,11 +6,18 @@ from catboost import CatBoostRegressor, Pool
 from numpy.testing import assert_allclose
 from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skutility import DistributionRegressor, UtilityWeightedRegressor
+from skutility import (
+    AsymmetricCost,
+    BoxplotRelevance,
+    DistributionRegressor,
+    UtilityWeightedRegressor,
+    compare_estimators,
+)
+from skutility.sampling import RandomSampler, ResampledBaggingRegressor
 from tests.wrapping.cases import (
     X,
     Y,
@@ -67,6 +74,25 @@ def test_a_list_of_categorical_columns_needs_no_clone():
     model = UtilityWeightedRegressor(given, cv=2, random_state=0).fit(frame, y)
     assert not given.is_fitted()
     assert_allclose(model.estimator_.predict(frame), given.fit(frame, y).predict(frame))
+
+
+@pytest.mark.parametrize("nest", [lambda model: model, make_pipeline])
+def test_categorical_columns_work_in_a_study_and_in_bagging(nest):
+    frame, y = many_levels(200, seed=0)
+    given = catboost(cat_features=["level"])
+    sampler = RandomSampler(BoxplotRelevance(extremes="high"))
+    bagging = ResampledBaggingRegressor(
+        nest(given), sampler=sampler, n_estimators=2, random_state=0
+    )
+    models = {"bagging": bagging, "plain": nest(given)}
+    study = compare_estimators(
+        models, {"d": (frame, y)}, utility=AsymmetricCost(), cv=KFold(2)
+    )
+    assert not given.is_fitted()
+    for name, model in models.items():
+        errors = model.fit(frame[100:], y[100:]).predict(frame[:100]) - y[:100]
+        score = study.scores["d"][name]["mean_utility"][0]
+        assert score == pytest.approx(-np.abs(errors).mean())
 
 
 def test_a_pool_for_validation_is_passed_whole():
