@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from skutility._input import count_rows
@@ -12,7 +13,7 @@ from skutility._wrapping import consumes, fitted_layers, predict_with
 from skutility.utility import Payoff, payoff_of, row_value
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class RowScorer:
     """Hands a row's own values to the metric, and to a ``predict`` that asks for them.
 
@@ -33,12 +34,15 @@ class RowScorer:
             for u in (given if isinstance(given, list | tuple) else [given])
         ]
 
-    def _row_values(self, X: Any, given: dict[str, Any]) -> dict[str, Any]:
+    def _row_values(
+        self, estimator: Any, X: Any, given: dict[str, Any]
+    ) -> dict[str, Any]:
         """Return each value as it was given, or else from each target's column of X."""
         payoffs, n_rows, values = self._payoffs(), count_rows(X) or 0, {}
         for name in {name for payoff in payoffs for name in payoff.per_row}:
             values[name] = given.get(name)
             if values[name] is None:
+                _refuse_bins(estimator, X, name)
                 owner = next(p for p in payoffs if name in p.per_row)
                 columns = (
                     (p if name in p.per_row else owner).per_row[name] for p in payoffs
@@ -59,7 +63,7 @@ class RowScorer:
         final = fitted_layers(estimator, same_units=True)[-1]
         asked = {k: v for k, v in given.items() if _asks(final, k)}
         y_pred = predict_with(estimator, X, asked)
-        values = self._row_values(X, given)
+        values = self._row_values(estimator, X, given)
         score = self.metric(
             y_true, y_pred, sample_weight=sample_weight, **self.options, **values
         )
@@ -69,7 +73,8 @@ class RowScorer:
         return f"make_utility_scorer({self.metric.__name__})"
 
     def _accept_sample_weight(self) -> bool:
-        # A search with several scorers asks each of them this.
+        # Private in scikit-learn, but a search with several scorers and weights calls
+        # it on each, and fails without it.
         return True
 
     def set_score_request(self, **requests: Any) -> Self:
@@ -84,6 +89,16 @@ class RowScorer:
         for name, alias in (wanted | self.requests).items():
             request.score.add_request(param=name, alias=alias)
         return request
+
+
+def _refuse_bins(model: Any, X: Any, name: str) -> None:
+    stops = isinstance(model, HistGradientBoostingRegressor) and callable(model.scoring)
+    if stops and isinstance(X, np.ndarray) and X.dtype == np.uint8:
+        raise ValueError(
+            f"The utility needs {name} for each row, but early stopping in histogram "
+            "boosting shows its scorer only the bins of X. Use scoring='loss' there, "
+            "or choose max_iter in a search with this scorer."
+        )
 
 
 def _asks(model: Any, name: str) -> bool:
