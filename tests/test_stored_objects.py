@@ -64,21 +64,29 @@ def store(path):
     Path(path).write_bytes(gzip.compress(pickle.dumps(stored), mtime=0))
 
 
-@pytest.mark.skipif(
-    sklearn.__version__ != "1.6.0",
-    reason="Pickles hold for one version of scikit-learn; the task 'oldest' runs this.",
-)
-def test_objects_of_format_1_give_their_stored_results():
+@pytest.fixture
+def stored():
+    if sklearn.__version__ != "1.6.0":
+        pytest.skip("Pickles hold for one scikit-learn; the task 'oldest' runs this.")
     path = Path(__file__).parent / "data" / "format_1.pkl.gz"
-    stored = pickle.loads(gzip.decompress(path.read_bytes()))
+    return pickle.loads(gzip.decompress(path.read_bytes()))
+
+
+def test_objects_of_format_1_give_their_stored_results(stored):
     assert len(stored) == 26
     for thing, expected in stored:
         if getattr(thing, "decision_", None) == "forest":
             # A forest kept outcomes and not answers, so today's search decides.
             assert thing.score(X, Y) >= thing.utility_(Y, expected).mean()
-            continue
-        if isinstance(thing, GaussianNoiseSampler):
-            # That release let two new targets pass the highest one that it was given.
-            target = expected[len(thing.sample_indices_) :]
-            target.clip(max=Y.max(), out=target)
-        assert_allclose(results(thing), expected, atol=1e-6, err_msg=repr(thing))
+        elif not isinstance(thing, GaussianNoiseSampler):
+            assert_allclose(results(thing), expected, atol=1e-6, err_msg=repr(thing))
+
+
+def test_stored_gaussian_noise_differs_only_where_it_passed_the_highest_target(stored):
+    ((sampler, then),) = (s for s in stored if isinstance(s[0], GaussianNoiseSampler))
+    rows_then, y_then = np.split(then, [len(sampler.sample_indices_)])
+    rows, y = np.split(results(sampler), [len(rows_then)])
+    passed = y_then > Y.max()
+    assert rows.tolist() == rows_then.tolist()
+    assert y[passed].tolist() == [Y.max(), Y.max()]
+    assert_allclose(y[~passed], y_then[~passed], atol=1e-6)
