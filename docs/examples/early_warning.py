@@ -1,4 +1,4 @@
-"""Warn of a flood: an interval, the chance of passing a limit, and an alarm."""
+"""Warn of a flood: an interval, the chance of reaching a limit, and an alarm."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -37,7 +37,8 @@ top.plot(days, y_test[days], "k.", markersize=4, label="Observed")
 top.axhline(limit, color="#D55E00", linestyle="--", linewidth=1, label="Flood")
 top.set(ylabel="River level (m)")
 top.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
-chance = shown.exceedance(limit)
+# A flood begins at the limit itself, which exceedance would leave out.
+chance = shown.exceedance(np.nextafter(limit, -np.inf))
 bottom.bar(days[~alarm], chance[~alarm], color="0.6")
 bottom.bar(days[alarm], chance[alarm], color="#D55E00", label="Alarm")
 bottom.axhline(0.2, color="0.3", linestyle=":", linewidth=1, label="1 in 5")
