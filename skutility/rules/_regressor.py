@@ -6,7 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import RegressorMixin
+from sklearn.utils import estimator_html_repr
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -275,9 +277,10 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         """In a notebook, show the rules below scikit-learn's diagram."""
-        shown = super()._repr_mimebundle_(**options)
-        if "text/html" in shown and hasattr(self, "rules_"):
-            shown["text/html"] += self.rules_._repr_html_()
+        shown = {"text/plain": repr(self)}
+        if get_config()["display"] == "diagram":
+            rules = self.rules_._repr_html_() if hasattr(self, "rules_") else ""
+            shown["text/html"] = estimator_html_repr(self) + rules
         return shown
 
     def get_metadata_routing(self) -> MetadataRequest:

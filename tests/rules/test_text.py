@@ -99,6 +99,7 @@ def test_names_and_categories_stay_text_in_print_and_in_a_notebook():
     cells = {row[1].text: row[2].text for row in page.find("table/tbody")}
     assert cells[f'<script>$a$\\n& is "{label}"'] == "9"
     assert model._repr_mimebundle_()["text/html"].endswith(html)
+    assert model._repr_mimebundle_()["text/plain"] == repr(model)
     with config_context(display="text"):
         assert "text/html" not in model._repr_mimebundle_()
 
