@@ -13,7 +13,7 @@ from skutility.rules._conditions import leaf_conditions
 from skutility.rules._cuts import Sharpener
 from skutility.rules._folds import Folds
 from skutility.rules._rules import Rule, Rules
-from skutility.rules._teacher import Teacher, share_explained
+from skutility.rules._teacher import Teacher, share_explained, some_targets
 from skutility.rules._tree import Bins, Grower, Limits, Node
 
 # There is more than one rule only if, on held-out rows, rules gain this many standard
@@ -25,6 +25,8 @@ _BY_CHANCE = 2
 # forest expects of a size counts too: this many times where outcomes are all luck, and
 # once where they are certain, and it expects little but what the training rows earned.
 _EXPECTED_WEIGHT = 3
+# On small tables, rules undercut the forest's error by up to this share by chance.
+_LEAD = 0.05
 # A rule is worth reading if it adds this share of what all rules gain.
 _PRICE = 0.003
 # Where outcomes are all luck, it takes this many standard errors to move a cut.
@@ -46,6 +48,15 @@ class _Problem:
         bins, own, weights = self.bins[rows], self.own[rows], self.weights[rows]
         return Teacher.fit(bins, self.unordered, own, weights, self.seed)
 
+    def error(self, tree: Node, train: Indices, test: Indices) -> float:
+        """Return the squared error of the leaves' mean utility, as for the forest."""
+        targets, total = some_targets(self.own), 0.0
+        leaves = tree.leaves(self.bins, train), tree.leaves(self.bins, test)
+        for seen, new in zip(*leaves, strict=True):
+            mean = np.average(targets[seen], axis=0, weights=self.weights[seen])
+            total += self.weights[new] @ ((targets[new] - mean) ** 2).sum(axis=1)
+        return total
+
     def size(self, folds: Folds) -> int:
         """Return the number of rules that hold up on held-out rows."""
         distinct = (len(np.unique(folds.copies[train])) for train, _ in folds.splits)
@@ -53,7 +64,7 @@ class _Problem:
             return 1
         sizes, n_rows = np.arange(self.limits.leaves), len(self.own)
         observed, times = np.zeros((n_rows, len(sizes))), np.zeros(n_rows)
-        expected, errors = [], np.zeros(2)
+        expected, errors, tree_errors = [], np.zeros(2), np.zeros(len(sizes))
         for train, test in folds.splits:
             teacher = self.teacher(train)
             grower = Grower(teacher.lesson, self.limits)
@@ -62,6 +73,7 @@ class _Problem:
                 leaves, actions = tree.leaves(self.bins, test), grower.actions(tree)
                 for leaf, action in zip(leaves, actions, strict=True):
                     observed[leaf, size] += self.own[leaf, action]
+                tree_errors[size] += self.error(tree, train, test)
             times[test] += 1
             weight = _EXPECTED_WEIGHT - (_EXPECTED_WEIGHT - 1) * teacher.trust
             weight /= teacher.weights.sum()
@@ -80,7 +92,12 @@ class _Problem:
             return 1
         if explains:
             gain += np.mean(expected, axis=0)
-        return 1 + int((gain - _PRICE * gain.max() * sizes).argmax())
+        best = (gain - _PRICE * gain.max() * sizes).argmax()
+        # If some rules foretell utility clearly better than the forest, what it expects
+        # of further ones is noise that it has learned.
+        if tree_errors.min() < min((1 - _LEAD) * errors[0], tree_errors[0]):
+            best = min(best, tree_errors.argmin())
+        return 1 + int(best)
 
 
 def learn_rules(

@@ -68,8 +68,8 @@ class Forest:
         rng: np.random.Generator,
     ) -> Self:
         n_rows, n_features = bins.shape
-        center = np.average(_some(own), axis=0, weights=weights)
-        targets, trees = _some(own) - center, []
+        center = np.average(some_targets(own), axis=0, weights=weights)
+        targets, trees = some_targets(own) - center, []
         unseen, times = np.zeros(targets.shape), np.zeros(n_rows)
         tried = min(int(np.ceil(style.feature_share * n_features)), style.max_features)
         checked = rng.permutation(n_rows)[:_MAX_DRAWS]
@@ -106,7 +106,7 @@ class Forest:
         """Return ``squared_errors`` for rows that it has not seen."""
         pairs = zip(self.trees, self.leaves(bins), strict=True)
         total: Any = sum(tree.tree_.value[leaf, :, 0] for (tree, _), leaf in pairs)
-        return squared_errors(_some(own) - self.center, total / len(self.trees))
+        return squared_errors(some_targets(own) - self.center, total / len(self.trees))
 
     def most_used(self) -> Indices:
         """Return the features on which rules may split."""
@@ -116,7 +116,8 @@ class Forest:
         return np.sort(np.argsort(-used, kind="stable")[:_MAX_FEATURES])
 
 
-def _some(own: Floats) -> Floats:
+def some_targets(own: Floats) -> Floats:
+    """Return the utility of the few actions for which a forest is split."""
     return own[:, :: -(-own.shape[1] // _TARGETS)]
 
 
@@ -127,7 +128,7 @@ def _for_tree(bins: Bins, unordered: Mask, order: Indices) -> NDArray[np.float32
 
 
 def _predict(tree: DecisionTreeRegressor, table: NDArray[np.float32]) -> Floats:
-    return tree.tree_.value[tree.tree_.apply(table), :, 0]
+    return tree.tree_.value[tree.apply(table, False), :, 0]
 
 
 def squared_errors(targets: Floats, predicted: Floats) -> Floats:

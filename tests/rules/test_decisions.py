@@ -34,6 +34,19 @@ def test_it_finds_the_true_rules_and_no_others():
     assert values == pytest.approx([1.34, 5.34, 9.34], abs=0.25)
 
 
+def test_noise_beside_a_pair_of_categories_mostly_gets_no_rule():
+    def finds_only_the_pair(seed):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(200, 3)), columns=[*"xyz"])
+        X["a"], X["b"] = rng.choice([*"uvw"], (2, 200))
+        y = 4 * ((X["a"] == "u") & (X["b"] == "v")) + rng.normal(size=200)
+        rules = fitted(X, y, cv=3).rules_
+        used = {when.feature for rule in rules for when in rule.conditions}
+        return len(rules) == 3 and used == {"a", "b"}
+
+    assert sum(map(finds_only_the_pair, range(5))) >= 3
+
+
 @pytest.mark.parametrize("utility", [None, Utility(loss="bounded"), COST])
 def test_pure_noise_gets_one_rule_even_if_every_row_comes_twice(utility):
     rng = np.random.default_rng(0)
