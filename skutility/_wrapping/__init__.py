@@ -19,6 +19,8 @@ from skutility._wrapping._nesting import (
     nested,
     relabelled,
     steps_ignore_target,
+    tags_of,
+    unfitted_copy,
 )
 from skutility._wrapping._outputs import stated_levels, states_variance
 from skutility._wrapping._query import Query, predict_with, rows_in
@@ -53,5 +55,7 @@ __all__ = [
     "stated_levels",
     "states_variance",
     "steps_ignore_target",
+    "tags_of",
     "takes_weights",
+    "unfitted_copy",
 ]
