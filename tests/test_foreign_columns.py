@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_matrix
 from sklearn.dummy import DummyRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 import skutility as su
 from skutility._input import FeatureReader, row_labels
@@ -99,16 +100,22 @@ def test_a_null_in_x_stays_missing(table, expected):
         ResampledBaggingRegressor(sampler=SMOTER(RELEVANCE), n_estimators=1),
     ],
 )
-def test_a_null_that_another_model_would_misread_is_refused(model):
-    whole, gappy = (pa.table({"c": chunked(c)}) for c in (Y, [None, *Y[1:]]))
-    assert not np.isnan(np.asarray(gappy)).any(), "Arrow is mended: drop the refusal."
-    for call in (
-        lambda: model.fit(gappy, Y),
-        lambda: model.fit(whole, Y).predict(gappy),
-        lambda: su.compare_estimators({"m": DummyRegressor()}, {"d": (gappy, Y)}),
-    ):
-        with pytest.raises(ValueError, match=r"Column 'c' .* X.to_pandas"):
-            call()
+def test_a_null_that_another_model_would_misread_reaches_it_as_in_pandas(model):
+    gappy = pa.table({"c": chunked([None if y > np.median(Y) else y for y in Y])})
+    assert not np.isnan(np.asarray(gappy)).any(), "Arrow is mended: pass it on."
+    model.set_params(estimator=DecisionTreeRegressor(), random_state=0)
+    forms = gappy, gappy.to_pandas()
+    assert_array_equal(*(model.fit(X, Y).predict(X) for X in forms))
+    studies = (
+        su.compare_estimators(
+            {"m": model.estimator},
+            {"d": (X, Y)},
+            utility=su.Utility(RELEVANCE),
+            random_state=0,
+        )
+        for X in forms
+    )
+    assert_array_equal(*(study.to_frame()["mean_utility"] for study in studies))
 
 
 def test_labels_of_128_bits_stay_apart():

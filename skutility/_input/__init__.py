@@ -16,7 +16,7 @@ from skutility._input._arrays import (
 from skutility._input._cases import BLOCK_SIZE, Cases, blocks
 from skutility._input._cells import as_text, is_missing, role_of_type
 from skutility._input._containers import categorical_mask, feature_table, target_table
-from skutility._input._convert import check_model_input, to_numpy
+from skutility._input._convert import model_input, to_numpy
 from skutility._input._estimators import forget_fit, unfreeze
 from skutility._input._limits import (
     MAX_CELLS,
@@ -95,7 +95,6 @@ __all__ = [
     "check_jobs",
     "check_lengths",
     "check_limit",
-    "check_model_input",
     "check_number",
     "check_returned",
     "check_weight_values",
@@ -106,6 +105,7 @@ __all__ = [
     "is_missing",
     "label_of",
     "limit_generator",
+    "model_input",
     "own_copy",
     "register_migration",
     "role_of_type",

@@ -27,17 +27,11 @@ def to_numpy(data: Any) -> NDArray[Any]:
     return np.asarray(data)
 
 
-def check_model_input(X: Any) -> None:
-    """Refuse what someone else's model would misread, and not say so."""
-    if not is_instance(X, "pyarrow", "Table"):
-        return
-    for name, column in zip(X.column_names, X.columns, strict=True):
-        # No form of such a column is read by both scikit-learn and XGBoost.
-        if column.null_count and sys.modules["pyarrow"].types.is_dictionary(
-            column.type
-        ):
-            raise ValueError(
-                f"Column {name!r} of X is an Arrow dictionary with missing values, "
-                "which scikit-learn reads as one of its other values. Pass "
-                "X.to_pandas() or polars.from_arrow(X)."
-            )
+def model_input(X: Any) -> Any:
+    """Return X in a form that someone else's model reads rightly."""
+    # scikit-learn takes a null in an Arrow dictionary for one of the other values.
+    if is_instance(X, "pyarrow", "Table"):
+        is_dictionary = sys.modules["pyarrow"].types.is_dictionary
+        if any(c.null_count and is_dictionary(c.type) for c in X.columns):
+            return X.to_pandas()
+    return X

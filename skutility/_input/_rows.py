@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 
 from skutility._input._arrays import Indices
 from skutility._input._arrow import take_arrow, take_pandas_array
-from skutility._input._convert import check_model_input, is_instance, to_numpy
+from skutility._input._convert import is_instance, model_input, to_numpy
 from skutility._input._frames import PandasTable
 
 
@@ -64,7 +64,7 @@ def take_columns(data: Any, columns: Indices) -> Any:
 
 def own_copy(data: Any) -> Any:
     """Return data that someone else's code may overwrite."""
-    check_model_input(data)
+    data = model_input(data)
     if isinstance(data, np.ndarray):
         return data.copy(order="K")
     if hasattr(data, "iloc") or issparse(data):

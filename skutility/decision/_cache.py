@@ -102,6 +102,4 @@ class Table:
         shares *= alike
         action = start + (shares * step).sum(axis=0) / shares.sum(axis=0)
         torn: Mask = alike.sum(axis=0) < len(alike)
-        return Choice(action, tied_from.max(axis=0), tied_to.min(axis=0)), ~alike.all(
-            axis=0
-        )
+        return Choice(action, tied_from.max(axis=0), tied_to.min(axis=0)), torn

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
-from skutility._input import FeatureReader, Floats, Indices, as_table
+from skutility._input import FeatureReader, Floats, Indices, as_table, to_numpy
 from skutility._wrapping import Query, Training, core_input, fitted_layers, nested
 from skutility.distribution._probe import responding
 
@@ -33,7 +33,7 @@ class Features:
 
     @classmethod
     def fit(cls, model: Any, training: Training, readable: bool) -> Self:
-        given = {k: np.asarray(v) for k, v in training.rows.params.items()}
+        given = {k: to_numpy(v) for k, v in training.rows.params.items()}
         offsets = tuple(k for k, v in given.items() if v.dtype.kind in "iuf")
         if not readable or training.pairwise:
             return cls(None, offsets, None, [])
@@ -66,7 +66,7 @@ class Features:
             for code, column, known in zip(codes.T, columns, self.known, strict=True):
                 code[:] = known.searchsorted(column).clip(max=len(known) - 1)
                 code[known[code] != column] = -1
-        extra = [np.asarray(query.params[name], float) for name in self.offsets]
+        extra = [to_numpy(query.params[name]).astype(float) for name in self.offsets]
         return np.column_stack([table, *extra]) if extra else table, codes
 
     def _categories(self, inputs: Any, table: Floats) -> list[Floats]:

@@ -17,9 +17,9 @@ from skutility._input import (
     check_integer,
     check_lengths,
     check_limit,
-    check_model_input,
     count_rows,
     limit_generator,
+    model_input,
 )
 from skutility.model_selection._group_split import TargetStratifiedGroupKFold
 from skutility.model_selection._groups import group_codes
@@ -132,7 +132,6 @@ def _check_dataset(given: Any, cv: int | Splitter, seed: int) -> Dataset:
     X, y, groups = given[0], as_target(given[1]), (*given, None)[2]
     if (n_rows := count_rows(X)) is None:
         raise ValueError(f"X must be an array or a data frame; got {type(X).__name__}.")
-    check_model_input(X)
     check_lengths(X=n_rows, y=len(y))
     if groups is not None:
         group_codes(groups, n_rows)
@@ -140,4 +139,4 @@ def _check_dataset(given: Any, cv: int | Splitter, seed: int) -> Dataset:
         cv = TargetStratifiedKFold(cv, shuffle=True, random_state=seed)
     elif isinstance(cv, int):
         cv = TargetStratifiedGroupKFold(cv)
-    return Dataset(X, y, groups, cv)
+    return Dataset(model_input(X), y, groups, cv)

@@ -19,10 +19,10 @@ from skutility._input import (
     check_integer,
     check_jobs,
     check_limit,
-    check_model_input,
     check_number,
     feature_table,
     forget_fit,
+    model_input,
     to_numpy,
 )
 from skutility._wrapping import unfitted_copy
@@ -142,8 +142,7 @@ class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StampedEstim
         shares = _check_shares(self.rare_share)
         n_jobs = check_jobs(self.n_jobs, n_estimators)
         rng = check_random_state(self.random_state)
-        check_model_input(X)
-        table, target = feature_table(X), as_target(y)
+        table, target = feature_table(model_input(X)), as_target(y)
         if to_numpy(y).ndim == 2:
             column_or_1d(target[:, None], warn=True)
         validate_data(self, table.data, skip_check_array=True)
@@ -170,8 +169,7 @@ class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StampedEstim
             The predictions.
         """
         check_is_fitted(self, "estimators_")
-        check_model_input(X)
-        table = feature_table(X)
+        table = feature_table(model_input(X))
         validate_data(self, table.data, skip_check_array=True, reset=False)
         total = np.zeros(table.n_rows)
         for model in self.estimators_:
