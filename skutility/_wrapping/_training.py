@@ -50,6 +50,8 @@ from skutility._wrapping._scoring import unweighted_scoring
 _TRIED_ROWS = 2000
 # So few twins tell nothing of new rows.
 _FEW_TWINS = 100
+# What cv=None stands for in scikit-learn.
+_FOLDS = 5
 
 
 def check_wrapper(wrapper: Any) -> None:
@@ -66,7 +68,7 @@ def check_wrapper(wrapper: Any) -> None:
         raise ValueError(
             f"estimator must be a regressor such as Ridge(); got {estimator!r}."
         )
-    if isinstance(wrapper.cv, numbers.Number | str | None):
+    if isinstance(wrapper.cv, numbers.Number | str):
         check_integer(wrapper.cv, "cv, unless a splitter,", 2)
     check_jobs(wrapper.n_jobs)
     if not isinstance(wrapper.verbose, bool):
@@ -95,6 +97,7 @@ class Training:
     weights: Floats | None
     user_weights: Floats | None
     groups: Any
+    cv: Any
     params: dict[str, Any]
     seed: int
 
@@ -125,6 +128,7 @@ class Training:
             weights,
             weights,
             None if groups is None else check_groups(groups, n_rows),
+            _FOLDS if wrapper.cv is None else wrapper.cv,
             params,
             seed,
         )
@@ -154,16 +158,21 @@ class Training:
         """The position of the first row of which each row is an exact copy."""
         return find_originals(self.rows.X, self.y)
 
-    def catalogue(self, cv: Any) -> Indices:
-        """Return some rows that have a twin, if new rows may well repeat them too.
+    @property
+    def shuffled(self) -> bool:
+        """Whether the user has left it open how the rows are related."""
+        return isinstance(self.cv, numbers.Integral) and self.groups is None
+
+    @cached_property
+    def catalogue(self) -> Indices:
+        """Some rows that have a twin, if new rows may well repeat them too.
 
         That is so where most rows have one, unless all were copied alike, or ``groups``
         or a splitter say what new rows are like.
         """
         counts = np.bincount(self.originals)[self.originals]
         twins = np.flatnonzero((counts > counts.min()) & (self.case_weights > 0))
-        stated = self.groups is not None or not isinstance(cv, numbers.Integral)
-        if stated or len(twins) <= max(len(counts) / 2, _FEW_TWINS):
+        if not self.shuffled or len(twins) <= max(len(counts) / 2, _FEW_TWINS):
             return twins[:0]
         return twins[:: 1 + len(twins) // _TRIED_ROWS]
 

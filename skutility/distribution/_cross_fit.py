@@ -1,6 +1,5 @@
 """Forecasts of training rows from models that did not see them."""
 
-import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -66,24 +65,20 @@ class CrossFit:
 
     training: Training
     model: Any
-    cv: Any
     n_jobs: int | None
     verbose: int
     report: Callable[[str], None]
-
-    @property
-    def shuffled(self) -> bool:
-        """Whether the user has left it open how the rows are related."""
-        return isinstance(self.cv, numbers.Integral) and self.training.groups is None
 
     def by_cv(self) -> Unseen:
         training = self.training
         y, groups, originals = training.y, training.groups, training.originals
         # A forecast should not depend on a seed, so the same rows get the same folds.
-        seen = np.where(training.case_weights > 0, y, 0) if self.shuffled else y
-        splits = make_splits(self.cv, training.rows.X, seen, groups, originals, seed=0)
+        seen = np.where(training.case_weights > 0, y, 0) if training.shuffled else y
+        splits = make_splits(
+            training.cv, training.rows.X, seen, groups, originals, seed=0
+        )
         units = np.arange(len(y)) if groups is None else groups
-        if groups is None and not self.shuffled:
+        if groups is None and not training.shuffled:
             # The user's own splitter suggests that neighbours in a fold are related.
             folds = np.full(len(y), -1)
             for fold, split in enumerate(splits):
@@ -91,18 +86,20 @@ class CrossFit:
             starts = np.diff(folds, prepend=0) != 0
             starts[:: -(-len(y) // RUNS)] = True
             units = np.cumsum(starts)
-        many = len(y) > RIVAL_CASES and self.shuffled and not training.pairwise
+        many = len(y) > RIVAL_CASES and training.shuffled and not training.pairwise
         return self._run(splits, units[originals], _AVERAGED * many)
 
     def by_runs(self, shuffled: Unseen) -> Unseen | None:
         """Hold out whole runs of rows, if neighbours are alike in forecast or error."""
-        training, order = self.training, np.argsort(shuffled.rows)
+        if not (training := self.training).shuffled:
+            return None
+        order = np.argsort(shuffled.rows)
         order = order[training.case_weights[shuffled.rows[order]] > 0]
         forecast, y = shuffled.forecast[order], training.y[shuffled.rows[order]]
-        if not (self.shuffled and (in_order(forecast) or in_order(y - forecast))):
+        if not (in_order(forecast) or in_order(y - forecast)):
             return None
         runs = cut_runs(training.rows.X, len(training.y))[training.originals]
-        splits = splits_of(runs % min(self.cv, MAX_FOLDS))
+        splits = splits_of(runs % min(training.cv, MAX_FOLDS))
         return self._run(splits, runs) if splits else None
 
     def _run(self, splits: list[Split], units: Indices, n_kept: int = 0) -> Unseen:

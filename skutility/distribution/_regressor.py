@@ -80,11 +80,11 @@ class DistributionRegressor(Wrapper):
           whose out-of-bag rows are really unseen, and otherwise ``"residuals"``.
     bounds : (float or None, float or None), default=None
         The lowest and highest value that y can take; None leaves a side open.
-    cv : int, splitter or iterable of splits, default=5
+    cv : int, splitter, iterable of splits or None, default=5
         How rows are held out. An integer gives that many folds, by group if ``fit``
         gets ``groups``; rows in time order, or by site, get a second set of folds. More
         than 10 folds are merged into 10, and from 50,000 ungrouped rows on, only as
-        many are used as hold 10,000 rows.
+        many are used as hold 10,000 rows. None is 5.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None
@@ -223,10 +223,10 @@ class DistributionRegressor(Wrapper):
         bounds: tuple[float, float],
         report: Callable[[str], None],
     ) -> tuple[Any, Source, str]:
-        folds = CrossFit(training, None, self.cv, self.n_jobs, self.verbose, report)
+        folds = CrossFit(training, None, self.n_jobs, self.verbose, report)
         method = self.method
         if method == "auto":
-            method = _suited(self.estimator, folds.shuffled)
+            method = _suited(self.estimator, training.shuffled)
         model, constant = None, not np.ptp(training.counted)
         if constant or method in ("native", "forest"):
             report("fitting the model on all rows")
@@ -249,7 +249,7 @@ class DistributionRegressor(Wrapper):
             if unseen is None and self.method == "auto":
                 method = "residuals"
         unseen = unseen or folds.by_cv()
-        evidence, model, twins = [unseen], folds.model, training.catalogue(self.cv)
+        evidence, model, twins = [unseen], folds.model, training.catalogue
         if not len(twins) and (runs := folds.by_runs(unseen)):
             evidence.append(runs)
         report(f"learning the errors by the {method!r} method")

@@ -21,6 +21,7 @@ from skutility._wrapping import Training, Wrapper, consumes, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
 from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import mean_utility
+from skutility.regressor._repeats import loses_on_repeats
 from skutility.regressor._settings import check_params, choose_weighting
 from skutility.regressor._weighting import row_weights
 from skutility.utility import (
@@ -75,7 +76,7 @@ default="auto"
         The lowest and highest value of y, and of a prediction; None leaves a side open.
     choices : "integer" or list of float, default=None
         The actions that exist; a list need not be in the units of y.
-    cv : int, splitter or iterable of splits, default=5
+    cv : int, splitter, iterable of splits or None, default=5
         How rows are held out, as in :class:`DistributionRegressor`.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
@@ -223,7 +224,7 @@ default="auto"
             model, self._distribution_ = distribution.estimator_, distribution
         self.utility_, self.weighting_, self.estimator_ = utility, weighting, model
         self._allowed_, self._needed_ = allowed, training.needed
-        if self.decision_ and self._loses_on_repeats(training, values):
+        if self.decision_ and loses_on_repeats(self, training, values):
             self.decision_ = None
             warn(
                 "Most training rows are exact repeats, as in a catalogue. On such rows "
@@ -231,21 +232,6 @@ default="auto"
                 "used as it is. If new rows will be no repeats, drop the copies.",
             )
         return self
-
-    def _loses_on_repeats(self, training: Training, values: RowValues) -> bool:
-        """Tell whether decisions, which take all rows for new, harm a catalogue."""
-        rows = training.catalogue(self.cv)
-        if not len(rows) or self._policy_ is None or self._allowed_.discrete:
-            return False
-        payoff = payoff_of(self.utility_)
-        own: dict[str, Any] = take_values(values, rows)
-        located = next(self._source_.locate(self.estimator_, training.rows.take(rows)))
-        decided = self._policy_.decide(self._source_.family, located, payoff, own)
-        ours, plain = (
-            mean_utility(training.y[rows], actions, utility=self.utility_, **own)
-            for actions in (decided, self._allowed_.nearest(located.forecast))
-        )
-        return bool(ours < plain)
 
     def _row_values(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
