@@ -8,6 +8,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import StackingRegressor, VotingRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -31,6 +32,9 @@ from skutility._wrapping._nesting import (
 # Under routing the weights travel by a name of their own. As "sample_weight" they
 # would make every step that can take weights, but was not told to, raise an error.
 _ALIAS = "utility_weight"
+# Without routing, a search keeps "groups" for its splitter. So they travel to a nested
+# wrapper by this name.
+OUTER_GROUPS = "outer_groups"
 # Parameters about validation rows or columns may have the length of X by chance.
 _NOT_ABOUT_ROWS = re.compile(
     r"(^|_)(eval|val|valid|validation|test|holdout|features?|coef)(_|$)"
@@ -63,7 +67,10 @@ def resolve_aliases(router: Any, method: str, params: dict[str, Any]) -> dict[st
 def _accepts_weights(core: Any) -> bool:
     if isinstance(core, TransformedTargetRegressor) and core.regressor is None:
         return True
-    if not hasattr(core, "get_params") or not has_fit_parameter(core, "sample_weight"):
+    # These two take weights among their **fit_params.
+    if not isinstance(core, StackingRegressor | VotingRegressor) and not (
+        hasattr(core, "get_params") and has_fit_parameter(core, "sample_weight")
+    ):
         return False
     return all(map(_accepts_weights, filter(predicts_numbers, nested(core))))
 
@@ -149,6 +156,16 @@ def _grouped_searches(model: Any) -> list[str]:
     ]
 
 
+def _ends_in_wrapper(model: Any) -> bool:
+    """Tell whether the final regressor is one of ours, whatever a search swaps in."""
+    swapped = [
+        layers(value)[-1]
+        for name, value in grid_values(model)
+        if predicts_numbers(value) and "estimator" not in name.split("__")
+    ]
+    return all(hasattr(type(core), "_query") for core in (layers(model)[-1], *swapped))
+
+
 def _routed(
     model: Any, weights: Floats | None, given: dict[str, Floats], groups: Any
 ) -> dict[str, Any] | None:
@@ -199,7 +216,10 @@ def address(
     routing = own is not None
     if own is None:
         own = {f"{prefix}groups": groups for prefix in _grouped_searches(model)}
-        own[f"{_prefix(layers(model)[:-1])}sample_weight"] = weights
+        to_core = _prefix(layers(model)[:-1])
+        own[f"{to_core}sample_weight"] = weights
+        if groups is not None and _ends_in_wrapper(model):
+            own[to_core + OUTER_GROUPS] = groups
         own = {name: value for name, value in own.items() if value is not None}
     if clash := set(own) & set(params):
         raise ValueError(

@@ -36,6 +36,7 @@ from skutility._wrapping._nesting import (
 )
 from skutility._wrapping._query import Query, check_exposure, rows_in
 from skutility._wrapping._routing import (
+    OUTER_GROUPS,
     address,
     is_per_row,
     resolve_aliases,
@@ -117,7 +118,10 @@ class Training:
         check_lengths(X=n_rows, y=len(target))
         weights = as_weights(sample_weight, n_rows)
         seed, estimator = draw_seed(wrapper.random_state), wrapper.estimator
-        params = resolve_aliases(wrapper, "fit", params)
+        params = dict(resolve_aliases(wrapper, "fit", params))
+        # An outer wrapper's fold may be left with one group, which cannot be split.
+        if len(np.unique(outer := params.pop(OUTER_GROUPS, []))) > 1:
+            groups = outer
         shared = shared_with_predict(estimator, params, n_rows)
         return cls(
             unfitted_copy(estimator)
