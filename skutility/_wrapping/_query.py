@@ -62,13 +62,11 @@ def rows_in(X: Any) -> int:
     return n_rows
 
 
-def check_exposure(exposure: ArrayLike | None, X: Any) -> Floats | None:
-    if exposure is None:
-        return None
-    values = as_row_values(exposure, "exposure", rows_in(X)).astype(np.float64)
+def check_exposure(exposure: ArrayLike, X: Any, name: str = "exposure") -> Floats:
+    values = as_row_values(exposure, name, rows_in(X)).astype(np.float64)
     if values.min() <= 0:
         raise ValueError(
-            f"exposure must be positive; it is {values.min():g} at position "
+            f"{name} must be positive; it is {values.min():g} at position "
             f"{values.argmin()}. Leave out the rows that had none."
         )
     return values
@@ -92,4 +90,4 @@ def make_query(
             check_lengths(**{"X": rows_in(X), name: count_rows(given) or 1})
     if exposure is not None and "exposure" not in needed:
         raise ValueError("exposure was not given to fit, so the model knows no rate.")
-    return Query(X, check_exposure(exposure, X), params)
+    return Query(X, None if exposure is None else check_exposure(exposure, X), params)

@@ -25,6 +25,7 @@ from skutility._input import (
     take_rows,
     warn,
 )
+from skutility._wrapping._exposure import exposure_weights, validation_as_rates
 from skutility._wrapping._folds import Split, check_groups, find_originals
 from skutility._wrapping._nesting import (
     draw_seed,
@@ -118,7 +119,8 @@ class Training:
         check_lengths(X=n_rows, y=len(target))
         weights = as_weights(sample_weight, n_rows)
         seed, estimator = draw_seed(wrapper.random_state), wrapper.estimator
-        params = dict(resolve_aliases(wrapper, "fit", params))
+        params = resolve_aliases(wrapper, "fit", params)
+        params = validation_as_rates(estimator, params, exposure is not None)
         # An outer wrapper's fold may be left with one group, which cannot be split.
         if len(np.unique(outer := params.pop(OUTER_GROUPS, []))) > 1:
             groups = outer
@@ -127,7 +129,7 @@ class Training:
             unfitted_copy(estimator)
             if wrapper.random_state is None
             else seeded(estimator, seed),
-            Query(X, check_exposure(exposure, X), shared),
+            Query(X, None if exposure is None else check_exposure(exposure, X), shared),
             target,
             weights,
             weights,
@@ -190,11 +192,10 @@ class Training:
         y, weights, user_weights = self.y, self.weights, self.user_weights
         if (exposure := self.rows.exposure) is not None:
             y = y / exposure
-            user_weights = exposure if user_weights is None else exposure * user_weights
+            shares = exposure_weights(self.estimator, exposure, user_weights)
+            user_weights = shares if user_weights is None else shares * user_weights
             own = weights is not self.user_weights
-            weights = (
-                exposure * weights if own and weights is not None else user_weights
-            )
+            weights = shares * weights if own and weights is not None else user_weights
         if weights is not None and not takes_weights(self.estimator):
             rows = np.arange(len(y)) if rows is None else rows
             rows, weights = rows[weighted_resample(weights[rows], self.seed)], None

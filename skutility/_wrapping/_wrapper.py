@@ -27,7 +27,9 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     _needed_: tuple[str, ...]
 
     # Under metadata routing, none may be left behind for want of a request.
-    __metadata_request__fit = {"sample_weight": True, "groups": True, "exposure": True}  # noqa: RUF012
+    __metadata_request__fit = dict.fromkeys(
+        ["sample_weight", "groups", "exposure", "eval_exposure"], True
+    )  # noqa: RUF012
     __metadata_request__predict = {"exposure": True}  # noqa: RUF012
     __metadata_request__score = {"exposure": True}  # noqa: RUF012
 

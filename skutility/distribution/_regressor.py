@@ -182,7 +182,8 @@ class DistributionRegressor(Wrapper):
             Labels of related rows, which ``cv`` keeps together.
         exposure : array-like of shape (n_samples,), default=None
             The positive time or size over which each y arose. The wrapped model learns
-            y / exposure with these weights.
+            y / exposure with weights in proportion. Validation rows, as in
+            ``eval_set``, need theirs as ``eval_exposure=``.
         **fit_params
             Passed to the wrapped model's ``fit``. Those with one entry per row are cut
             to each fold.

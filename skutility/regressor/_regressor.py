@@ -171,7 +171,8 @@ default="auto"
             splits by group gets them too.
         exposure : array-like of shape (n_samples,), default=None
             The positive time or size over which each y arose. The wrapped model learns
-            y / exposure with these weights, and decisions are in the units of y.
+            y / exposure with weights in proportion, and decisions are in units of y.
+            Validation rows, as in ``eval_set``, need theirs as ``eval_exposure=``.
         **fit_params
             The values that the utility needs for each row. Others go to the wrapped
             model's ``fit``, and those with one entry per row are cut to each fold.

@@ -68,7 +68,9 @@ def test_the_model_learns_the_rate_weighted_by_exposure():
     model = wrap(profit, Spy(), decision=None, weighting=0)
     seen = model.fit(X, y, weights, exposure=days).estimator_.seen_
     assert_allclose(seen["y"], y / days)
-    assert_allclose(seen["sample_weight"], weights * days)
+    assert_allclose(
+        seen["sample_weight"], weights * days * weights.sum() / (weights @ days)
+    )
     assert_allclose(model.predict(X, exposure=2), 2 * X[:, 0])
 
 
