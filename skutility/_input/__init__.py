@@ -25,6 +25,7 @@ from skutility._input._limits import (
     check_limit,
     limit_generator,
 )
+from skutility._input._names import check_positions, names_of, with_columns
 from skutility._input._parameters import (
     Bounds,
     check_bounds,
@@ -95,6 +96,7 @@ __all__ = [
     "check_lengths",
     "check_limit",
     "check_number",
+    "check_positions",
     "check_returned",
     "check_weight_values",
     "count_rows",
@@ -104,6 +106,7 @@ __all__ = [
     "is_missing",
     "label_of",
     "limit_generator",
+    "names_of",
     "own_copy",
     "register_migration",
     "role_of_type",
@@ -114,4 +117,5 @@ __all__ = [
     "try_user_function",
     "unfreeze",
     "warn",
+    "with_columns",
 ]

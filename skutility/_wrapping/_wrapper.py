@@ -12,10 +12,11 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._input import StampedEstimator
-from skutility._wrapping._query import Query, make_query
+from skutility._input import StampedEstimator, names_of, own_copy, with_columns
+from skutility._wrapping._nesting import early_steps, fitted_layers
+from skutility._wrapping._query import Query, make_query, predict_with
 from skutility._wrapping._routing import resolve_aliases
-from skutility._wrapping._training import inherit_tags
+from skutility._wrapping._training import Training, inherit_tags
 
 
 class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
@@ -25,6 +26,8 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     estimator_: Any
     # The keywords that fit got for each row, and that predict must get too.
     _needed_: tuple[str, ...]
+    # The names of the columns that fit got, if any.
+    _columns_: list[str]
 
     # Under metadata routing, none may be left behind for want of a request.
     __metadata_request__fit = dict.fromkeys(
@@ -33,12 +36,22 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     __metadata_request__predict = {"exposure": True}  # noqa: RUF012
     __metadata_request__score = {"exposure": True}  # noqa: RUF012
 
+    def _keep(self, model: Any, training: Training) -> None:
+        """Store the fitted model, and what new rows must be like."""
+        self.estimator_, self._needed_ = model, training.needed
+        self._columns_ = names_of(training.rows.X)
+
     def _query(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
     ) -> Query:
         check_is_fitted(self)
         params = resolve_aliases(self, "predict", params)
-        return make_query(X, exposure, params, self._needed_)
+        query = make_query(X, exposure, params, self._needed_)
+        if (ordered := with_columns(X, self._columns_)) is not X:
+            # A model that refuses other columns still gets the chance to.
+            first = query.take(slice(1))
+            predict_with(self.estimator_, own_copy(first.X), first.params)
+        return query._replace(X=ordered)
 
     def _also_requested(self) -> list[str]:
         """Name further metadata that fit, predict and score take."""
@@ -53,6 +66,16 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     def feature_names_in_(self) -> np.ndarray:
         """The names of the features that the wrapped model saw."""
         return self.estimator_.feature_names_in_
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: np.ndarray | None) -> None:
+        # shap sets them to None on a copy, to which it then gives arrays.
+        for layer in fitted_layers(self.estimator_):
+            for part in (layer, *early_steps(layer)[:1]):
+                if isinstance(part, Wrapper) or "feature_names_in_" in vars(part):
+                    part.feature_names_in_ = names
+            if early_steps(layer):
+                break
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Return how metadata reaches this object and the wrapped model.

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from skutility._input import Floats, Indices, blocks
-from skutility._wrapping import Query, Training
+from skutility._input import Floats, Indices, blocks, check_positions, names_of
+from skutility._wrapping import Query, Training, core_input
 from skutility.distribution._cross_fit import Unseen
 from skutility.distribution._evidence import gain, size_of
 from skutility.distribution._features import Features
@@ -30,7 +30,8 @@ class Estimate(Source):
     With two ``views``, the first is for the rows that ``familiarity`` knows. ``kept``
     is the share of the corrections that is used, which is under 1 in a catalogue, and
     ``correction`` the share of squared error that they removed. The forecasts of the
-    ``fold_models`` are averaged with the final model's.
+    ``fold_models`` are averaged with the final model's. ``columns`` are those of X,
+    if ``features`` reads them with no transformer in between.
     """
 
     family: Law
@@ -42,6 +43,7 @@ class Estimate(Source):
     familiarity: Familiarity | None
     novelty: Novelty
     correction: float
+    columns: list[str]
     kept: float = 1.0
 
     @classmethod
@@ -74,6 +76,8 @@ class Estimate(Source):
             np.abs(rate - first.forecast).mean()
             for rate in (first.fitted, first.rates()[0])
         )
+        row = training.rows.take(slice(1)).X
+        direct = features.reader and core_input(model, row) is row
         return cls(
             law,
             chart_of(places),
@@ -84,6 +88,7 @@ class Estimate(Source):
             Familiarity.fit(last, odds) if len(kinds) > 1 else None,
             Novelty.fit(last, rates[-1], base, law.h),
             1 - (after / before) ** 2 if after < before else 0.0,
+            names_of(row) if direct else [],
         )
 
     def for_catalogue(self, model: Any, training: Training, rows: Indices) -> Self:
@@ -99,6 +104,7 @@ class Estimate(Source):
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         forecast = query._replace(exposure=None).forecast
         rates = forecast(model)
+        check_positions(query.X, self.columns)
         mean = sum(map(forecast, self.fold_models), rates) / (1 + len(self.fold_models))
         typical = self.typical_exposure
         for rows in blocks(len(rates)):

@@ -214,7 +214,7 @@ class DistributionRegressor(Wrapper):
 
         model, self._source_, self.method_ = self._learn(training, bounds, report)
         self.correction_ = getattr(self._source_, "correction", 0.0)
-        self.estimator_, self._needed_ = model, training.needed
+        self._keep(model, training)
         report("done")
         return self
 

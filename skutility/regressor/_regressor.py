@@ -16,6 +16,7 @@ from skutility._input import (
     check_inside,
     forget_fit,
     warn,
+    with_columns,
 )
 from skutility._wrapping import Training, Wrapper, consumes, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
@@ -223,8 +224,8 @@ default="auto"
             self._source_ = distribution._source_
             self.decision_ = None if constant else distribution.method_
             model, self._distribution_ = distribution.estimator_, distribution
-        self.utility_, self.weighting_, self.estimator_ = utility, weighting, model
-        self._allowed_, self._needed_ = allowed, training.needed
+        self.utility_, self.weighting_, self._allowed_ = utility, weighting, allowed
+        self._keep(model, training)
         if self.decision_ and loses_on_repeats(self, training, values):
             self.decision_ = None
             warn(
@@ -239,6 +240,8 @@ default="auto"
     ) -> RowValues:
         payoff, given = payoff_of(self.utility_), params | {"exposure": exposure}
         own = {name: given.get(name) for name in payoff.per_row}
+        if not all(isinstance(at, str | None) for at in payoff.per_row.values()):
+            X = with_columns(X, self._columns_)
         return row_values(payoff, own, rows_in(X), X) if own else {}
 
     def _for_model(self, params: dict[str, Any]) -> dict[str, Any]:
