@@ -21,10 +21,11 @@ from skutility._wrapping._nesting import (
 )
 from skutility._wrapping._query import Query, predict_with, rows_in
 from skutility._wrapping._routing import consumes, plain_name, takes_weights
-from skutility._wrapping._training import Training, check_wrapper
+from skutility._wrapping._training import FOLDS, Training, check_wrapper
 from skutility._wrapping._wrapper import Wrapper
 
 __all__ = [
+    "FOLDS",
     "MAX_FOLDS",
     "Query",
     "Split",

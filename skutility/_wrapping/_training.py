@@ -5,7 +5,7 @@ import numbers
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +35,7 @@ from skutility._wrapping._nesting import (
     tags_of,
     unfitted_copy,
 )
+from skutility._wrapping._partial import by_novelty, forecast_where_possible
 from skutility._wrapping._query import Query, check_exposure, rows_in
 from skutility._wrapping._routing import (
     OUTER_GROUPS,
@@ -53,7 +54,11 @@ _TRIED_ROWS = 2000
 # So few twins tell nothing of new rows.
 _FEW_TWINS = 100
 # What cv=None stands for in scikit-learn.
-_FOLDS = 5
+FOLDS = 5
+_IN_A_FOLD = (
+    "This happened in one of the inner folds on which the wrapped model's errors are "
+    "measured (see cv)."
+)
 
 
 def check_wrapper(wrapper: Any) -> None:
@@ -84,6 +89,14 @@ def inherit_tags(tags: Any, estimator: Any) -> Any:
         tags.target_tags.positive_only = wrapped.target_tags.positive_only
         tags.non_deterministic = wrapped.non_deterministic
     return tags
+
+
+class Fold(NamedTuple):
+    """Forecasts of held-out rows, with NaN where the fold's model raised ``error``."""
+
+    forecast: Floats
+    model: Any
+    error: Exception | None
 
 
 @dataclass(frozen=True)
@@ -134,7 +147,7 @@ class Training:
             weights,
             weights,
             None if groups is None else check_groups(groups, n_rows),
-            _FOLDS if wrapper.cv is None else wrapper.cv,
+            FOLDS if wrapper.cv is None else wrapper.cv,
             params,
             seed,
         )
@@ -243,15 +256,17 @@ class Training:
         """Return the model fitted on all rows."""
         return self._fit(None)
 
-    def fit_fold(self, split: Split, keep_model: bool) -> tuple[Any, Floats]:
-        """Return a fold's model, if wanted, and its forecasts of the test rows."""
+    def fit_fold(self, split: Split, keep_model: bool) -> Fold:
+        """Fit a fold's model, and forecast those of the test rows that it can."""
         try:
             model = self._fit(split.train)
-            forecast = self._select(split.test, split.train).forecast(model)
         except Exception as error:
-            error.add_note(
-                "This happened in one of the inner folds on which the wrapped model's "
-                "errors are measured (see cv)."
-            )
+            error.add_note(_IN_A_FOLD)
             raise
-        return model if keep_model else None, forecast
+        query = self._select(split.test, split.train)
+        try:
+            return Fold(query.forecast(model), model if keep_model else None, None)
+        except Exception as error:
+            error.add_note(_IN_A_FOLD)
+            order = by_novelty(self.rows.X, split)
+            return Fold(forecast_where_possible(model, query, order), None, error)

@@ -1,14 +1,21 @@
 """Forecasts of training rows from models that did not see them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from skutility._input import Floats, Indices, check_jobs
-from skutility._wrapping import MAX_FOLDS, Split, Training, make_splits, splits_of
+from skutility._input import Floats, Indices, check_jobs, warn
+from skutility._wrapping import (
+    FOLDS,
+    MAX_FOLDS,
+    Split,
+    Training,
+    make_splits,
+    splits_of,
+)
 from skutility.distribution._center import RIVAL_CASES
 from skutility.distribution._evidence import Cases
 from skutility.distribution._features import Features
@@ -18,6 +25,12 @@ from skutility.distribution._order import RUNS, cut_runs, in_order
 _MAX_CASES = 50_000
 # Where there is no rival forest, this many of the folds' models steady the forecast.
 _AVERAGED = 2
+# A fold's model may fail on held-out rows, as on a category that it never saw. Past the
+# first share of them the user is told; past the second, the rest are not typical.
+_SOME_LOST, _MOST_LOST = 0.1, 0.5
+# With no other folds to turn to, this many rows still tell the size of the errors.
+_FEWEST_LEFT = 30
+_ADVICE = "If new categories are the cause, set the encoder's handle_unknown."
 
 
 class Unseen(NamedTuple):
@@ -59,6 +72,14 @@ class Unseen(NamedTuple):
         )
 
 
+class _Outcome(NamedTuple):
+    """The held-out forecasts, the share of the rows that got none, and a reason."""
+
+    unseen: Unseen
+    lost: float
+    error: Exception | None
+
+
 @dataclass
 class CrossFit:
     """Fits the wrapped model on folds and, unless ``model`` is given, on all rows."""
@@ -70,7 +91,28 @@ class CrossFit:
     report: Callable[[str], None]
 
     def by_cv(self) -> Unseen:
+        """Hold out rows as ``cv`` says, as far as the folds' models can forecast them."""
         training = self.training
+        unseen, lost, error = self._split_as(training)
+        if error is None:
+            return unseen
+        told, instead = lost, "Its errors are measured on the other rows."
+        if lost > _MOST_LOST and not training.shuffled:
+            # A model that fails on new groups can only be asked about known ones.
+            unseen, lost, _ = self._split_as(replace(training, groups=None, cv=FOLDS))
+            instead = "Its errors are measured on shuffled folds, not by groups or cv."
+        if lost > _MOST_LOST and len(unseen.rows) < _FEWEST_LEFT:
+            error.add_note(f"Too few held-out rows could be forecast. {_ADVICE}")
+            raise error
+        if told > _SOME_LOST:
+            warn(
+                f"The wrapped model could not forecast {told:.0%} of the rows when they "
+                f"were held out ({type(error).__name__}: {str(error)[:200]}). {instead} "
+                + _ADVICE
+            )
+        return unseen
+
+    def _split_as(self, training: Training) -> _Outcome:
         y, groups, originals = training.y, training.groups, training.originals
         # A forecast should not depend on a seed, so the same rows get the same folds.
         seen = np.where(training.case_weights > 0, y, 0) if training.shuffled else y
@@ -100,9 +142,12 @@ class CrossFit:
             return None
         runs = cut_runs(training.rows.X, len(training.y))[training.originals]
         splits = splits_of(runs % min(training.cv, MAX_FOLDS))
-        return self._run(splits, runs) if splits else None
+        if not splits:
+            return None
+        unseen, lost, _ = self._run(splits, runs)
+        return None if lost > _MOST_LOST else unseen
 
-    def _run(self, splits: list[Split], units: Indices, n_kept: int = 0) -> Unseen:
+    def _run(self, splits: list[Split], units: Indices, n_kept: int = 0) -> _Outcome:
         jobs = [delayed(self.training.fit_all)()] if self.model is None else []
         also = "all rows and on " if jobs else ""
         self.report(f"fitting the model on {also}{len(splits)} fold(s)")
@@ -114,6 +159,12 @@ class CrossFit:
             self.model = found.pop(0)
         rows = np.concatenate([split.test for split in splits])
         folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-        models, forecasts = zip(*found, strict=True)
-        forecast = np.concatenate(forecasts)
-        return Unseen(rows, forecast, units[rows], folds, models[:n_kept])
+        forecast = np.concatenate([fold.forecast for fold in found])
+        if (lost := np.isnan(forecast)).any():
+            # What the final model cannot forecast either is no fault of the folds.
+            self.training.rows.take(rows[lost]).forecast(self.model)
+        models = tuple(fold.model for fold in found if fold.model is not None)
+        error = next((fold.error for fold in found if fold.error is not None), None)
+        rows = rows[~lost]
+        unseen = Unseen(rows, forecast[~lost], units[rows], folds[~lost], models)
+        return _Outcome(unseen, float(lost.mean()), error)
