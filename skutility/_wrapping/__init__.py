@@ -11,6 +11,7 @@ from skutility._wrapping._folds import (
 from skutility._wrapping._nesting import (
     core_input,
     draw_seed,
+    early_steps,
     final_candidates,
     final_core,
     fitted_layers,
@@ -21,6 +22,7 @@ from skutility._wrapping._nesting import (
 )
 from skutility._wrapping._query import Query, predict_with, rows_in
 from skutility._wrapping._routing import consumes, plain_name, takes_weights
+from skutility._wrapping._seen import check_unseen
 from skutility._wrapping._training import FOLDS, Training, check_wrapper
 from skutility._wrapping._wrapper import Wrapper
 
@@ -32,10 +34,12 @@ __all__ = [
     "Training",
     "Wrapper",
     "check_groups",
+    "check_unseen",
     "check_wrapper",
     "consumes",
     "core_input",
     "draw_seed",
+    "early_steps",
     "final_candidates",
     "final_core",
     "find_originals",

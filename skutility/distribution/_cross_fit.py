@@ -13,6 +13,7 @@ from skutility._wrapping import (
     MAX_FOLDS,
     Split,
     Training,
+    check_unseen,
     make_splits,
     splits_of,
 )
@@ -91,9 +92,12 @@ class CrossFit:
     report: Callable[[str], None]
 
     def by_cv(self) -> Unseen:
-        """Hold out rows as ``cv`` says, as far as the folds' models can forecast them."""
+        """Hold out rows as ``cv`` says, as far as their models can forecast them."""
         training = self.training
         unseen, lost, error = self._split_as(training)
+        # Shuffled folds stand for all rows, though a large table uses only some.
+        held_out = np.arange(len(training.y)) if training.shuffled else unseen.rows
+        check_unseen(self.model, training, np.unique(held_out))
         if error is None:
             return unseen
         told, instead = lost, "Its errors are measured on the other rows."
@@ -106,9 +110,8 @@ class CrossFit:
             raise error
         if told > _SOME_LOST:
             warn(
-                f"The wrapped model could not forecast {told:.0%} of the rows when they "
-                f"were held out ({type(error).__name__}: {str(error)[:200]}). {instead} "
-                + _ADVICE
+                f"The wrapped model could not forecast {told:.0%} of the held-out rows "
+                f"({type(error).__name__}: {str(error)[:200]}). {instead} {_ADVICE}"
             )
         return unseen
 

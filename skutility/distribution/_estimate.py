@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from skutility._input import Floats, Indices, blocks, check_positions, names_of
-from skutility._wrapping import Query, Training, core_input
+from skutility._wrapping import Query, Training, early_steps, fitted_layers
 from skutility.distribution._cross_fit import Unseen
 from skutility.distribution._evidence import gain, size_of
 from skutility.distribution._features import Features
@@ -76,8 +76,7 @@ class Estimate(Source):
             np.abs(rate - first.forecast).mean()
             for rate in (first.fitted, first.rates()[0])
         )
-        row = training.rows.take(slice(1)).X
-        direct = features.reader and core_input(model, row) is row
+        direct = features.reader and not any(map(early_steps, fitted_layers(model)))
         return cls(
             law,
             chart_of(places),
@@ -88,7 +87,7 @@ class Estimate(Source):
             Familiarity.fit(last, odds) if len(kinds) > 1 else None,
             Novelty.fit(last, rates[-1], base, law.h),
             1 - (after / before) ** 2 if after < before else 0.0,
-            names_of(row) if direct else [],
+            names_of(training.rows.X) if direct else [],
         )
 
     def for_catalogue(self, model: Any, training: Training, rows: Indices) -> Self:
