@@ -6,6 +6,7 @@ from catboost import CatBoostRegressor, Pool
 from numpy.testing import assert_allclose
 from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -73,3 +74,29 @@ def test_a_pool_for_validation_is_passed_whole():
     model = DistributionRegressor(catboost(), cv=2).fit(X, Y, eval_set=Pool(X, Y))
     assert np.isfinite(model.predict(X)).all()
     assert "validation" in model.estimator_.get_evals_result()
+
+
+def test_a_model_that_saw_the_rows_is_refused_frozen_or_continued():
+    first, other = catboost().fit(X, Y), Y[::-1] + X[:, 0]
+    for estimator, params in (
+        (FrozenEstimator(first), {}),
+        (catboost(), {"init_model": first}),
+    ):
+        with pytest.raises(ValueError, match="rows that it has not seen"):
+            DistributionRegressor(estimator, cv=2).fit(X, Y, **params)
+        DistributionRegressor(estimator, cv=2).fit(X, other, **params)
+
+
+def test_a_validation_set_is_scored_on_rates():
+    model, days = (
+        UtilityWeightedRegressor(catboost(), decision=None),
+        np.full(len(Y), 30),
+    )
+    with pytest.raises(ValueError, match="eval_exposure=1"):
+        model.fit(X, Y, exposure=days, eval_set=Pool(X, Y), eval_exposure=days)
+    for rows, exposure in ((X, Y), days), (Pool(X, Y / days), 1):
+        core = model.fit(
+            X, Y, exposure=days, eval_set=rows, eval_exposure=exposure
+        ).estimator_
+        error = np.sqrt(np.mean((Y / days - core.predict(X)) ** 2))
+        assert core.best_score_["validation"]["RMSE"] == pytest.approx(error, rel=1e-4)
