@@ -26,6 +26,7 @@ from skutility._input._limits import (
     check_limit,
     limit_generator,
 )
+from skutility._input._names import check_positions, names_of, with_columns
 from skutility._input._parameters import (
     Bounds,
     check_bounds,
@@ -96,6 +97,7 @@ __all__ = [
     "check_lengths",
     "check_limit",
     "check_number",
+    "check_positions",
     "check_returned",
     "check_weight_values",
     "count_rows",
@@ -106,6 +108,7 @@ __all__ = [
     "label_of",
     "limit_generator",
     "model_input",
+    "names_of",
     "own_copy",
     "register_migration",
     "role_of_type",
@@ -117,4 +120,5 @@ __all__ = [
     "try_user_function",
     "unfreeze",
     "warn",
+    "with_columns",
 ]

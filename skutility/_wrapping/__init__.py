@@ -11,6 +11,7 @@ from skutility._wrapping._folds import (
 from skutility._wrapping._nesting import (
     core_input,
     draw_seed,
+    early_steps,
     final_candidates,
     final_core,
     fitted_layers,
@@ -25,20 +26,24 @@ from skutility._wrapping._nesting import (
 from skutility._wrapping._outputs import stated_levels, states_variance
 from skutility._wrapping._query import Query, predict_with, rows_in
 from skutility._wrapping._routing import consumes, plain_name, takes_weights
-from skutility._wrapping._training import Training, check_wrapper
+from skutility._wrapping._seen import check_unseen
+from skutility._wrapping._training import FOLDS, Training, check_wrapper
 from skutility._wrapping._wrapper import Wrapper
 
 __all__ = [
+    "FOLDS",
     "MAX_FOLDS",
     "Query",
     "Split",
     "Training",
     "Wrapper",
     "check_groups",
+    "check_unseen",
     "check_wrapper",
     "consumes",
     "core_input",
     "draw_seed",
+    "early_steps",
     "final_candidates",
     "final_core",
     "find_originals",

@@ -5,7 +5,7 @@ import numbers
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,7 @@ from skutility._input import (
     take_rows,
     warn,
 )
+from skutility._wrapping._exposure import exposure_weights, validation_as_rates
 from skutility._wrapping._folds import Split, check_groups, find_originals
 from skutility._wrapping._nesting import (
     draw_seed,
@@ -35,8 +36,10 @@ from skutility._wrapping._nesting import (
     tags_of,
     unfitted_copy,
 )
+from skutility._wrapping._partial import by_novelty, forecast_where_possible
 from skutility._wrapping._query import Query, check_exposure, rows_in
 from skutility._wrapping._routing import (
+    OUTER_GROUPS,
     address,
     is_per_row,
     resolve_aliases,
@@ -51,6 +54,12 @@ from skutility._wrapping._scoring import unweighted_scoring
 _TRIED_ROWS = 2000
 # So few twins tell nothing of new rows.
 _FEW_TWINS = 100
+# What cv=None stands for in scikit-learn.
+FOLDS = 5
+_IN_A_FOLD = (
+    "This happened in one of the inner folds on which the wrapped model's errors are "
+    "measured (see cv)."
+)
 
 
 def check_wrapper(wrapper: Any) -> None:
@@ -67,7 +76,7 @@ def check_wrapper(wrapper: Any) -> None:
         raise ValueError(
             f"estimator must be a regressor such as Ridge(); got {estimator!r}."
         )
-    if isinstance(wrapper.cv, numbers.Number | str | None):
+    if isinstance(wrapper.cv, numbers.Number | str):
         check_integer(wrapper.cv, "cv, unless a splitter,", 2)
     check_jobs(wrapper.n_jobs)
     if not isinstance(wrapper.verbose, bool):
@@ -83,6 +92,14 @@ def inherit_tags(tags: Any, estimator: Any) -> Any:
     return tags
 
 
+class Fold(NamedTuple):
+    """Forecasts of held-out rows, with NaN where the fold's model raised ``error``."""
+
+    forecast: Floats
+    model: Any
+    error: Exception | None
+
+
 @dataclass(frozen=True)
 class Training:
     """Everything that one fit of the wrapped model needs; workers get a copy.
@@ -96,6 +113,7 @@ class Training:
     weights: Floats | None
     user_weights: Floats | None
     groups: Any
+    cv: Any
     params: dict[str, Any]
     seed: int
 
@@ -116,16 +134,21 @@ class Training:
         weights = as_weights(sample_weight, n_rows)
         seed, estimator = draw_seed(wrapper.random_state), wrapper.estimator
         params = resolve_aliases(wrapper, "fit", params)
+        params = validation_as_rates(estimator, params, exposure is not None)
+        # An outer wrapper's fold may be left with one group, which cannot be split.
+        if len(np.unique(outer := params.pop(OUTER_GROUPS, []))) > 1:
+            groups = outer
         shared = shared_with_predict(estimator, params, n_rows)
         return cls(
             unfitted_copy(estimator)
             if wrapper.random_state is None
             else seeded(estimator, seed),
-            Query(X, check_exposure(exposure, X), shared),
+            Query(X, None if exposure is None else check_exposure(exposure, X), shared),
             target,
             weights,
             weights,
             None if groups is None else check_groups(groups, n_rows),
+            FOLDS if wrapper.cv is None else wrapper.cv,
             params,
             seed,
         )
@@ -155,16 +178,21 @@ class Training:
         """The position of the first row of which each row is an exact copy."""
         return find_originals(self.rows.X, self.y)
 
-    def catalogue(self, cv: Any) -> Indices:
-        """Return some rows that have a twin, if new rows may well repeat them too.
+    @property
+    def shuffled(self) -> bool:
+        """Whether the user has left it open how the rows are related."""
+        return isinstance(self.cv, numbers.Integral) and self.groups is None
+
+    @cached_property
+    def catalogue(self) -> Indices:
+        """Some rows that have a twin, if new rows may well repeat them too.
 
         That is so where most rows have one, unless all were copied alike, or ``groups``
         or a splitter say what new rows are like.
         """
         counts = np.bincount(self.originals)[self.originals]
         twins = np.flatnonzero((counts > counts.min()) & (self.case_weights > 0))
-        stated = self.groups is not None or not isinstance(cv, numbers.Integral)
-        if stated or len(twins) <= max(len(counts) / 2, _FEW_TWINS):
+        if not self.shuffled or len(twins) <= max(len(counts) / 2, _FEW_TWINS):
             return twins[:0]
         return twins[:: 1 + len(twins) // _TRIED_ROWS]
 
@@ -178,11 +206,10 @@ class Training:
         y, weights, user_weights = self.y, self.weights, self.user_weights
         if (exposure := self.rows.exposure) is not None:
             y = y / exposure
-            user_weights = exposure if user_weights is None else exposure * user_weights
+            shares = exposure_weights(self.estimator, exposure, user_weights)
+            user_weights = shares if user_weights is None else shares * user_weights
             own = weights is not self.user_weights
-            weights = (
-                exposure * weights if own and weights is not None else user_weights
-            )
+            weights = shares * weights if own and weights is not None else user_weights
         if weights is not None and not takes_weights(self.estimator):
             rows = np.arange(len(y)) if rows is None else rows
             rows, weights = rows[weighted_resample(weights[rows], self.seed)], None
@@ -230,15 +257,17 @@ class Training:
         """Return the model fitted on all rows."""
         return self._fit(None)
 
-    def fit_fold(self, split: Split, keep_model: bool) -> tuple[Any, Floats]:
-        """Return a fold's model, if wanted, and its forecasts of the test rows."""
+    def fit_fold(self, split: Split, keep_model: bool) -> Fold:
+        """Fit a fold's model, and forecast those of the test rows that it can."""
         try:
             model = self._fit(split.train)
-            forecast = self._select(split.test, split.train).forecast(model)
         except Exception as error:
-            error.add_note(
-                "This happened in one of the inner folds on which the wrapped model's "
-                "errors are measured (see cv)."
-            )
+            error.add_note(_IN_A_FOLD)
             raise
-        return model if keep_model else None, forecast
+        query = self._select(split.test, split.train)
+        try:
+            return Fold(query.forecast(model), model if keep_model else None, None)
+        except Exception as error:
+            error.add_note(_IN_A_FOLD)
+            order = by_novelty(self.rows.X, split)
+            return Fold(forecast_where_possible(model, query, order), None, error)

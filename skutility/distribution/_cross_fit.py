@@ -1,15 +1,22 @@
 """Forecasts of training rows from models that did not see them."""
 
-import numbers
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from skutility._input import Floats, Indices, check_jobs
-from skutility._wrapping import MAX_FOLDS, Split, Training, make_splits, splits_of
+from skutility._input import Floats, Indices, check_jobs, warn
+from skutility._wrapping import (
+    FOLDS,
+    MAX_FOLDS,
+    Split,
+    Training,
+    check_unseen,
+    make_splits,
+    splits_of,
+)
 from skutility.distribution._center import RIVAL_CASES
 from skutility.distribution._evidence import Cases
 from skutility.distribution._features import Features
@@ -19,6 +26,12 @@ from skutility.distribution._order import RUNS, cut_runs, in_order
 _MAX_CASES = 50_000
 # Where there is no rival forest, this many of the folds' models steady the forecast.
 _AVERAGED = 2
+# A fold's model may fail on held-out rows, as on a category that it never saw. Past the
+# first share of them the user is told; past the second, the rest are not typical.
+_SOME_LOST, _MOST_LOST = 0.1, 0.5
+# With no other folds to turn to, this many rows still tell the size of the errors.
+_FEWEST_LEFT = 30
+_ADVICE = "If new categories are the cause, set the encoder's handle_unknown."
 
 
 class Unseen(NamedTuple):
@@ -60,30 +73,57 @@ class Unseen(NamedTuple):
         )
 
 
+class _Outcome(NamedTuple):
+    """The held-out forecasts, the share of the rows that got none, and a reason."""
+
+    unseen: Unseen
+    lost: float
+    error: Exception | None
+
+
 @dataclass
 class CrossFit:
     """Fits the wrapped model on folds and, unless ``model`` is given, on all rows."""
 
     training: Training
     model: Any
-    cv: Any
     n_jobs: int | None
     verbose: int
     report: Callable[[str], None]
 
-    @property
-    def shuffled(self) -> bool:
-        """Whether the user has left it open how the rows are related."""
-        return isinstance(self.cv, numbers.Integral) and self.training.groups is None
-
     def by_cv(self) -> Unseen:
+        """Hold out rows as ``cv`` says, as far as their models can forecast them."""
         training = self.training
+        unseen, lost, error = self._split_as(training)
+        # Shuffled folds stand for all rows, though a large table uses only some.
+        held_out = np.arange(len(training.y)) if training.shuffled else unseen.rows
+        check_unseen(self.model, training, np.unique(held_out))
+        if error is None:
+            return unseen
+        told, instead = lost, "Its errors are measured on the other rows."
+        if lost > _MOST_LOST and not training.shuffled:
+            # A model that fails on new groups can only be asked about known ones.
+            unseen, lost, _ = self._split_as(replace(training, groups=None, cv=FOLDS))
+            instead = "Its errors are measured on shuffled folds, not by groups or cv."
+        if lost > _MOST_LOST and len(unseen.rows) < _FEWEST_LEFT:
+            error.add_note(f"Too few held-out rows could be forecast. {_ADVICE}")
+            raise error
+        if told > _SOME_LOST:
+            warn(
+                f"The wrapped model could not forecast {told:.0%} of the held-out rows "
+                f"({type(error).__name__}: {str(error)[:200]}). {instead} {_ADVICE}"
+            )
+        return unseen
+
+    def _split_as(self, training: Training) -> _Outcome:
         y, groups, originals = training.y, training.groups, training.originals
         # A forecast should not depend on a seed, so the same rows get the same folds.
-        seen = np.where(training.case_weights > 0, y, 0) if self.shuffled else y
-        splits = make_splits(self.cv, training.rows.X, seen, groups, originals, seed=0)
+        seen = np.where(training.case_weights > 0, y, 0) if training.shuffled else y
+        splits = make_splits(
+            training.cv, training.rows.X, seen, groups, originals, seed=0
+        )
         units = np.arange(len(y)) if groups is None else groups
-        if groups is None and not self.shuffled:
+        if groups is None and not training.shuffled:
             # The user's own splitter suggests that neighbours in a fold are related.
             folds = np.full(len(y), -1)
             for fold, split in enumerate(splits):
@@ -91,21 +131,26 @@ class CrossFit:
             starts = np.diff(folds, prepend=0) != 0
             starts[:: -(-len(y) // RUNS)] = True
             units = np.cumsum(starts)
-        many = len(y) > RIVAL_CASES and self.shuffled and not training.pairwise
+        many = len(y) > RIVAL_CASES and training.shuffled and not training.pairwise
         return self._run(splits, units[originals], _AVERAGED * many)
 
     def by_runs(self, shuffled: Unseen) -> Unseen | None:
         """Hold out whole runs of rows, if neighbours are alike in forecast or error."""
-        training, order = self.training, np.argsort(shuffled.rows)
+        if not (training := self.training).shuffled:
+            return None
+        order = np.argsort(shuffled.rows)
         order = order[training.case_weights[shuffled.rows[order]] > 0]
         forecast, y = shuffled.forecast[order], training.y[shuffled.rows[order]]
-        if not (self.shuffled and (in_order(forecast) or in_order(y - forecast))):
+        if not (in_order(forecast) or in_order(y - forecast)):
             return None
         runs = cut_runs(training.rows.X, len(training.y))[training.originals]
-        splits = splits_of(runs % min(self.cv, MAX_FOLDS))
-        return self._run(splits, runs) if splits else None
+        splits = splits_of(runs % min(training.cv, MAX_FOLDS))
+        if not splits:
+            return None
+        unseen, lost, _ = self._run(splits, runs)
+        return None if lost > _MOST_LOST else unseen
 
-    def _run(self, splits: list[Split], units: Indices, n_kept: int = 0) -> Unseen:
+    def _run(self, splits: list[Split], units: Indices, n_kept: int = 0) -> _Outcome:
         jobs = [delayed(self.training.fit_all)()] if self.model is None else []
         also = "all rows and on " if jobs else ""
         self.report(f"fitting the model on {also}{len(splits)} fold(s)")
@@ -117,6 +162,12 @@ class CrossFit:
             self.model = found.pop(0)
         rows = np.concatenate([split.test for split in splits])
         folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-        models, forecasts = zip(*found, strict=True)
-        forecast = np.concatenate(forecasts)
-        return Unseen(rows, forecast, units[rows], folds, models[:n_kept])
+        forecast = np.concatenate([fold.forecast for fold in found])
+        if (lost := np.isnan(forecast)).any():
+            # What the final model cannot forecast either is no fault of the folds.
+            self.training.rows.take(rows[lost]).forecast(self.model)
+        models = tuple(fold.model for fold in found if fold.model is not None)
+        error = next((fold.error for fold in found if fold.error is not None), None)
+        rows = rows[~lost]
+        unseen = Unseen(rows, forecast[~lost], units[rows], folds[~lost], models)
+        return _Outcome(unseen, float(lost.mean()), error)

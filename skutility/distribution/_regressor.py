@@ -90,11 +90,11 @@ class DistributionRegressor(Wrapper):
           whose out-of-bag rows are really unseen, and otherwise ``"residuals"``.
     bounds : (float or None, float or None), default=None
         The lowest and highest value that y can take; None leaves a side open.
-    cv : int, splitter or iterable of splits, default=5
+    cv : int, splitter, iterable of splits or None, default=5
         How rows are held out. An integer gives that many folds, by group if ``fit``
         gets ``groups``; rows in time order, or by site, get a second set of folds. More
         than 10 folds are merged into 10, and from 50,000 ungrouped rows on, only as
-        many are used as hold 10,000 rows.
+        many are used as hold 10,000 rows. None is 5.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None
@@ -192,7 +192,8 @@ class DistributionRegressor(Wrapper):
             Labels of related rows, which ``cv`` keeps together.
         exposure : array-like of shape (n_samples,), default=None
             The positive time or size over which each y arose. The wrapped model learns
-            y / exposure with these weights.
+            y / exposure with weights in proportion. Validation rows, as in
+            ``eval_set``, need theirs as ``eval_exposure=``.
         **fit_params
             Passed to the wrapped model's ``fit``. Those with one entry per row are cut
             to each fold.
@@ -223,7 +224,7 @@ class DistributionRegressor(Wrapper):
 
         model, self._source_, self.method_ = self._learn(training, bounds, report)
         self.correction_ = getattr(self._source_, "correction", 0.0)
-        self.estimator_, self._needed_ = model, training.needed
+        self._keep(model, training)
         report("done")
         return self
 
@@ -233,10 +234,10 @@ class DistributionRegressor(Wrapper):
         bounds: tuple[float, float],
         report: Callable[[str], None],
     ) -> tuple[Any, Source, str]:
-        folds = CrossFit(training, None, self.cv, self.n_jobs, self.verbose, report)
+        folds = CrossFit(training, None, self.n_jobs, self.verbose, report)
         method = self.method
         if method == "auto":
-            method = _suited(self.estimator, folds.shuffled)
+            method = _suited(self.estimator, training.shuffled)
         model, constant = None, not np.ptp(training.counted)
         if constant or method in ("native", "forest"):
             report("fitting the model on all rows")
@@ -259,7 +260,7 @@ class DistributionRegressor(Wrapper):
             if unseen is None and self.method == "auto":
                 method = "residuals"
         unseen = unseen or folds.by_cv()
-        evidence, model, twins = [unseen], folds.model, training.catalogue(self.cv)
+        evidence, model, twins = [unseen], folds.model, training.catalogue
         if not len(twins) and (runs := folds.by_runs(unseen)):
             evidence.append(runs)
         # Only now is it known what a search has chosen.

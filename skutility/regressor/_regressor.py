@@ -16,11 +16,13 @@ from skutility._input import (
     check_inside,
     forget_fit,
     warn,
+    with_columns,
 )
 from skutility._wrapping import Training, Wrapper, consumes, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
 from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import mean_utility
+from skutility.regressor._repeats import loses_on_repeats
 from skutility.regressor._settings import check_params, choose_weighting
 from skutility.regressor._weighting import row_weights
 from skutility.utility import (
@@ -76,7 +78,7 @@ default="auto"
         The lowest and highest value of y, and of a prediction; None leaves a side open.
     choices : "integer" or list of float, default=None
         The actions that exist; a list need not be in the units of y.
-    cv : int, splitter or iterable of splits, default=5
+    cv : int, splitter, iterable of splits or None, default=5
         How rows are held out, as in :class:`DistributionRegressor`.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
@@ -171,7 +173,8 @@ default="auto"
             splits by group gets them too.
         exposure : array-like of shape (n_samples,), default=None
             The positive time or size over which each y arose. The wrapped model learns
-            y / exposure with these weights, and decisions are in the units of y.
+            y / exposure with weights in proportion, and decisions are in units of y.
+            Validation rows, as in ``eval_set``, need theirs as ``eval_exposure=``.
         **fit_params
             The values that the utility needs for each row. Others go to the wrapped
             model's ``fit``, and those with one entry per row are cut to each fold.
@@ -224,9 +227,9 @@ default="auto"
             self._source_ = distribution._source_
             self.decision_ = None if constant else distribution.method_
             model, self._distribution_ = distribution.estimator_, distribution
-        self.utility_, self.weighting_, self.estimator_ = utility, weighting, model
-        self._allowed_, self._needed_ = allowed, training.needed
-        if self.decision_ and self._loses_on_repeats(training, values):
+        self.utility_, self.weighting_, self._allowed_ = utility, weighting, allowed
+        self._keep(model, training)
+        if self.decision_ and loses_on_repeats(self, training, values):
             self.decision_ = None
             warn(
                 "Most training rows are exact repeats, as in a catalogue. On such rows "
@@ -235,26 +238,13 @@ default="auto"
             )
         return self
 
-    def _loses_on_repeats(self, training: Training, values: RowValues) -> bool:
-        """Tell whether decisions, which take all rows for new, harm a catalogue."""
-        rows = training.catalogue(self.cv)
-        if not len(rows) or self._policy_ is None or self._allowed_.discrete:
-            return False
-        payoff = payoff_of(self.utility_)
-        own: dict[str, Any] = take_values(values, rows)
-        located = next(self._source_.locate(self.estimator_, training.rows.take(rows)))
-        decided = self._policy_.decide(self._source_.family, located, payoff, own)
-        ours, plain = (
-            mean_utility(training.y[rows], actions, utility=self.utility_, **own)
-            for actions in (decided, self._allowed_.nearest(located.forecast))
-        )
-        return bool(ours < plain)
-
     def _row_values(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
     ) -> RowValues:
         payoff, given = payoff_of(self.utility_), params | {"exposure": exposure}
         own = {name: given.get(name) for name in payoff.per_row}
+        if not all(isinstance(at, str | None) for at in payoff.per_row.values()):
+            X = with_columns(X, self._columns_)
         return row_values(payoff, own, rows_in(X), X) if own else {}
 
     def _for_model(self, params: dict[str, Any]) -> dict[str, Any]:
