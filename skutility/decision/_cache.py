@@ -89,17 +89,18 @@ class Table:
     def look_up(self, places: Floats) -> tuple[Choice, Mask]:
         """Interpolate between the nodes that lie on the nearest node's peak.
 
-        Also tell where others lie on another peak.
+        Also tell where the nodes around a place lie on several peaks.
         """
         nodes, shares, nearest, width = self.corners(places)
         best, tied_from, tied_to = (column.take(nodes) for column in self.choice)
         start = self.choice.best.take(nearest)
         step = best - start
         alike = np.abs(step) <= self.blur.take(nearest) + 2 * width
+        torn = np.ptp(best, axis=0) > self.blur.take(nodes).min(axis=0) + 2 * width
         if len(self.walls):
             side = self.walls.searchsorted(self.choice.best)
             alike &= side.take(nodes) == side.take(nearest)
+            torn |= np.ptp(side.take(nodes), axis=0) > 0
         shares *= alike
         action = start + (shares * step).sum(axis=0) / shares.sum(axis=0)
-        torn: Mask = alike.sum(axis=0) < len(alike)
         return Choice(action, tied_from.max(axis=0), tied_to.min(axis=0)), torn

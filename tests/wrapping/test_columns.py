@@ -28,29 +28,29 @@ PLAIN = {"utility": AsymmetricCost(), "decision": None}
 FRAME = pd.DataFrame(DATA)
 
 
-class ReadsA(RegressorMixin, BaseEstimator):
+class ByName(RegressorMixin, BaseEstimator):
     def fit(self, X, y):
         self.feature_names_in_ = np.array(list(DATA), dtype=object)
         return self
 
     def predict(self, X):
-        return np.asarray(X["a"]) + 7.5
+        return np.asarray(X["a"]) + 7.5 + 1e-3 * np.asarray(X["b"])
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_another_order_and_further_columns_change_nothing(frame):
-    model = DistributionRegressor(ReadsA(), cv=2).fit(frame(DATA), Y)
+    model = DistributionRegressor(ByName(), cv=2).fit(frame(DATA), Y)
     other = frame({"extra": -Y} | {name: DATA[name] for name in "bca"})
     assert model.correction_ > 0.5
     assert_array_equal(model.predict(other), model.predict(frame(DATA)))
-    with pytest.raises(ValueError, match=r"lacks or repeats \['b'\]"):
-        model.predict(frame({name: DATA[name] for name in "ac"}))
+    with pytest.raises(ValueError, match=r"lacks or repeats \['c'\]"):
+        model.predict(frame({name: DATA[name] for name in "ba"}))
 
 
 def test_a_utilitys_column_keeps_the_position_that_it_had_in_fit():
     utility = CustomUtility(lambda y, p, cost: -cost * abs(y - p), per_row={"cost": 2})
-    model = UtilityWeightedRegressor(ReadsA(), utility=utility, decision=None)
-    expected = -np.mean(DATA["c"] * abs(Y - DATA["a"] - 7.5))
+    model = UtilityWeightedRegressor(ByName(), utility=utility, decision=None)
+    expected = -np.mean(DATA["c"] * abs(Y - ByName().predict(DATA)))
     assert model.fit(FRAME, Y).score(FRAME[[*"cab"]], Y) == pytest.approx(expected)
 
 
