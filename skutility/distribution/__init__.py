@@ -7,6 +7,10 @@ from skutility.distribution._distribution import (
     row_blocks as row_blocks,
     unchecked as unchecked,
 )
+from skutility.distribution._forecaster import (
+    Forecaster as Forecaster,
+    has_distribution as has_distribution,
+)
 from skutility.distribution._levels import bracket as bracket, quantiles as quantiles
 from skutility.distribution._native import NativeSource as NativeSource
 from skutility.distribution._regressor import (

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import r2_score
-from sklearn.utils.validation import check_is_fitted
 
 from skutility._input import (
     Bounds,
@@ -19,14 +18,13 @@ from skutility._input import (
     forget_fit,
 )
 from skutility._wrapping import (
+    Query,
     Training,
-    Wrapper,
     check_wrapper,
     final_core,
     fitted_layers,
     layers,
     plain_name,
-    rows_in,
     steps_ignore_target,
 )
 from skutility.distribution._adapters import (
@@ -37,15 +35,13 @@ from skutility.distribution._adapters import (
 from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import (
     Distribution,
-    check_levels,
-    interval_levels,
-    joined,
 )
 from skutility.distribution._estimate import Estimate
 from skutility.distribution._features import Features
+from skutility.distribution._forecaster import Forecaster
 from skutility.distribution._forest import is_forest, out_of_bag
 from skutility.distribution._native import NativeSource
-from skutility.distribution._source import ConstantSource, Source
+from skutility.distribution._source import ConstantSource, Located, Source
 
 METHODS = ("auto", "residuals", "forecast", "forest", "native")
 # What scikit-learn, XGBoost, LightGBM, CatBoost and glum call monotone constraints, and
@@ -60,7 +56,7 @@ _CONSTRAINTS = (
 _DIRECTIONS = (1, -1, "1", "-1", "increasing", "decreasing")
 
 
-class DistributionRegressor(Wrapper):
+class DistributionRegressor(Forecaster):
     """Give any regressor a distribution of y for each row.
 
     It starts from the wrapped model's forecast, and leaves it only as far as errors on
@@ -277,11 +273,17 @@ class DistributionRegressor(Wrapper):
             source = source.for_catalogue(model, training, twins)
         return model, source, method
 
-    def _blocks(
+    def _asked(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
-    ) -> Iterator[Distribution]:
-        query = self._query(X, exposure, params)
-        for located in self._source_.locate(self.estimator_, query):
+    ) -> tuple[Self, Query]:
+        return self, self._query(X, exposure, params)
+
+    def _locate(self, query: Query) -> Iterator[Located]:
+        return self._source_.locate(self.estimator_, query)
+
+    def _distributions(self, query: Query) -> Iterator[Distribution]:
+        """Yield the rows' distributions, a block at a time."""
+        for located in self._locate(query):
             for _, part in self._source_.family.in_blocks(located.places):
                 yield part
 
@@ -304,78 +306,8 @@ class DistributionRegressor(Wrapper):
         ndarray of shape (n_samples,)
             The corrected forecast.
         """
-        query = self._query(X, exposure, params)
-        parts = self._source_.locate(self.estimator_, query)
+        parts = self._locate(self._query(X, exposure, params))
         return np.concatenate([self._source_.family.mean(p.places) for p in parts])
-
-    def predict_distribution(
-        self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
-    ) -> Distribution:
-        """Predict each row's distribution, which takes 1 to 2 kB a row.
-
-        Parameters
-        ----------
-        X, exposure, **params
-            As in :meth:`predict`.
-
-        Returns
-        -------
-        Distribution
-            The values that y may take in each row, with their probabilities.
-        """
-        check_is_fitted(self)
-        return joined(self._blocks(X, exposure, params), rows_in(X))
-
-    def predict_quantiles(
-        self,
-        X: Any,
-        quantiles: ArrayLike,
-        *,
-        exposure: ArrayLike | None = None,
-        **params: Any,
-    ) -> Floats:
-        """Predict quantiles, without holding all rows' distributions at once.
-
-        Parameters
-        ----------
-        X, exposure, **params
-            As in :meth:`predict`.
-        quantiles : float or list of float
-            Levels from 0 to 1.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, len(quantiles))
-            One column for each level of a list.
-        """
-        levels = check_levels(quantiles, "quantiles", rows_in(X))
-        parts = self._blocks(X, exposure, params)
-        return np.concatenate([part.quantile(levels) for part in parts])
-
-    def predict_interval(
-        self,
-        X: Any,
-        coverage: float = 0.9,
-        *,
-        exposure: ArrayLike | None = None,
-        **params: Any,
-    ) -> Floats:
-        """Predict each row's central interval, ends included.
-
-        Parameters
-        ----------
-        X, exposure, **params
-            As in :meth:`predict`.
-        coverage : float in [0, 1], default=0.9
-            The least probability that it is to hold.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, 2)
-            The lower and the upper end.
-        """
-        levels = interval_levels(coverage)
-        return self.predict_quantiles(X, levels, exposure=exposure, **params)
 
     def score(
         self,

@@ -18,9 +18,9 @@ from skutility._input import (
     warn,
     with_columns,
 )
-from skutility._wrapping import Training, Wrapper, consumes, rows_in
+from skutility._wrapping import Query, Training, consumes, rows_in
 from skutility.decision import Allowed, Choices, Policy, check_on_target
-from skutility.distribution import Distribution, DistributionRegressor
+from skutility.distribution import DistributionRegressor, Forecaster, has_distribution
 from skutility.metrics import mean_utility
 from skutility.regressor._repeats import loses_on_repeats
 from skutility.regressor._settings import check_params, choose_weighting
@@ -37,13 +37,7 @@ from skutility.utility import (
 )
 
 
-def _has_decision(regressor: "UtilityWeightedRegressor") -> bool:
-    if getattr(regressor, "decision", None) is None:
-        raise AttributeError("This method needs the decision step; it is None.")
-    return True
-
-
-class UtilityWeightedRegressor(Wrapper):
+class UtilityWeightedRegressor(Forecaster):
     """Make any regressor predict the value of highest expected utility.
 
     It has two levers. *Weighting* makes relevant rows count more when the wrapped model
@@ -300,7 +294,7 @@ default="auto"
         """
         return self._decide(X, exposure, params, expect=False)
 
-    @available_if(_has_decision)
+    @available_if(has_distribution)
     def predict_utility(
         self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
     ) -> Floats:
@@ -331,79 +325,10 @@ default="auto"
             )
         return self._distribution_
 
-    @available_if(_has_decision)
-    def predict_distribution(
-        self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
-    ) -> Distribution:
-        """Predict each row's distribution, which takes 1 to 2 kB a row.
-
-        Parameters
-        ----------
-        X, exposure, **params
-            As in :meth:`predict`.
-
-        Returns
-        -------
-        Distribution
-            The values that y may take in each row, with their probabilities.
-        """
-        return self.distribution_.predict_distribution(
-            X, exposure=exposure, **self._for_model(params)
-        )
-
-    @available_if(_has_decision)
-    def predict_quantiles(
-        self,
-        X: Any,
-        quantiles: ArrayLike,
-        *,
-        exposure: ArrayLike | None = None,
-        **params: Any,
-    ) -> Floats:
-        """Predict quantiles, without holding all rows' distributions at once.
-
-        Parameters
-        ----------
-        X, exposure, **params
-            As in :meth:`predict`.
-        quantiles : float or list of float
-            Levels from 0 to 1.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, len(quantiles))
-            One column for each level of a list.
-        """
-        return self.distribution_.predict_quantiles(
-            X, quantiles, exposure=exposure, **self._for_model(params)
-        )
-
-    @available_if(_has_decision)
-    def predict_interval(
-        self,
-        X: Any,
-        coverage: float = 0.9,
-        *,
-        exposure: ArrayLike | None = None,
-        **params: Any,
-    ) -> Floats:
-        """Predict each row's central interval, ends included.
-
-        Parameters
-        ----------
-        X, exposure, **params
-            As in :meth:`predict`.
-        coverage : float in [0, 1], default=0.9
-            The least probability that it is to hold.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, 2)
-            The lower and the upper end.
-        """
-        return self.distribution_.predict_interval(
-            X, coverage, exposure=exposure, **self._for_model(params)
-        )
+    def _asked(
+        self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
+    ) -> tuple[DistributionRegressor, Query]:
+        return self.distribution_._asked(X, exposure, self._for_model(params))
 
     def score(
         self,
