@@ -173,3 +173,17 @@ def as_row_values(values: ArrayLike, name: str, n_rows: int) -> NDArray[Any]:
             f"length {len(column)}."
         )
     return column
+
+
+def as_mask(values: ArrayLike | None, name: str, n_rows: int) -> Mask:
+    """Return a flag for each row; None sets none."""
+    if values is None:
+        return np.zeros(n_rows, bool)
+    flags = as_column(values, name)
+    check_lengths(**{"y": n_rows, name: len(flags)})
+    if len(odd := np.flatnonzero((flags != 0) & (flags != 1))):
+        raise ValueError(
+            f"{name} must be True or False in each row; it is {flags[odd[0]]:g} at "
+            f"position {odd[0]}."
+        )
+    return flags == 1

@@ -1,7 +1,7 @@
 """From held-out forecasts to each new row's place in the law."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from skutility._input import Floats, Indices, blocks, check_positions, names_of
 from skutility._wrapping import Query, Training, early_steps, fitted_layers
 from skutility.distribution._cross_fit import Unseen
+from skutility.distribution._drift import usual_swings
 from skutility.distribution._evidence import gain, size_of
 from skutility.distribution._features import Features
 from skutility.distribution._law import Law
@@ -21,6 +22,8 @@ from skutility.distribution._views import View, fit_views
 # Fold models are averaged in if leaving a row out moves its forecast by this share of
 # its error.
 _UNSTEADY = 0.2
+# So many of the last cases show how far errors swing along the rows.
+_LATEST = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Estimate(Source):
     """
 
     family: Law
-    chart: Chart | None
+    chart: Chart
     features: Features
     fold_models: tuple[Any, ...]
     typical_exposure: float
@@ -44,6 +47,7 @@ class Estimate(Source):
     novelty: Novelty
     correction: float
     columns: list[str]
+    swings: Floats = field()
     kept: float = 1.0
 
     @classmethod
@@ -77,6 +81,8 @@ class Estimate(Source):
             for rate in (first.fitted, first.rates()[0])
         )
         direct = features.reader and not any(map(early_steps, fitted_layers(model)))
+        related = len(kinds) > 1 or not training.shuffled
+        n_last = min(len(last.y), _LATEST) if related else 0
         return cls(
             law,
             chart_of(places),
@@ -88,6 +94,9 @@ class Estimate(Source):
             Novelty.fit(last, rates[-1], base, law.h),
             1 - (after / before) ** 2 if after < before else 0.0,
             names_of(training.rows.X) if direct else [],
+            usual_swings(
+                law, places[len(places) - n_last :], last.y[len(last.y) - n_last :]
+            ),
         )
 
     def for_catalogue(self, model: Any, training: Training, rows: Indices) -> Self:
@@ -115,6 +124,12 @@ class Estimate(Source):
                 table, codes, mean[rows] * typical, exposure / typical
             )
             yield Located(rows, rate * exposure, places)
+
+    def shifted(
+        self, places: Floats, exposure: Floats, level: float, spread: float
+    ) -> tuple[Floats, Floats]:
+        typical = np.median(self.chart.sample, axis=0)
+        return self.family.shifted(places, exposure, level, spread, typical)
 
     def _places(
         self, table: Floats, codes: Indices, forecast: Floats, exposure: Floats

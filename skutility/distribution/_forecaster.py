@@ -1,13 +1,13 @@
 """The questions that both wrappers answer from each row's distribution."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
-from skutility._input import Floats
+from skutility._input import Floats, as_mask, as_target, check_lengths
 from skutility._wrapping import Query, Wrapper, rows_in
 from skutility.distribution._distribution import (
     Distribution,
@@ -32,7 +32,7 @@ class Forecaster(Wrapper):
     def _asked(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
     ) -> tuple["DistributionRegressor", Query]:
-        """Return the fitted model of the distribution, and the rows as it takes them."""
+        """Return the fitted model of the distribution, and the rows to ask it about."""
         raise NotImplementedError
 
     def _blocks(
@@ -40,6 +40,42 @@ class Forecaster(Wrapper):
     ) -> Iterator[Distribution]:
         model, query = self._asked(X, exposure, params)
         return model._distributions(query)
+
+    @available_if(has_distribution)
+    def update(
+        self,
+        X: Any,
+        y: ArrayLike,
+        *,
+        exposure: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
+        **params: Any,
+    ) -> Self:
+        """Follow a lasting change in level or spread, without fitting the model again.
+
+        Give each row once, whenever its outcome is known; rows may come one by one or
+        together. The cost does not grow with the history. ``fit`` forgets all updates,
+        and an update that fails changes nothing.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            Newly observed rows, in time order, as in :meth:`predict`.
+        y : array-like of shape (n_samples,)
+            Their outcomes.
+        censored : array-like of bool, of shape (n_samples,), default=None
+            Where y is only known to be at least its value.
+
+        Returns
+        -------
+        self : object
+            The updated regressor.
+        """
+        model, query = self._asked(X, exposure, params)
+        target = as_target(y)
+        check_lengths(X=rows_in(X), y=len(target))
+        model._update(query, target, as_mask(censored, "censored", len(target)))
+        return self
 
     @available_if(has_distribution)
     def predict_distribution(

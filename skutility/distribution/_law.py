@@ -64,6 +64,40 @@ class Law(Family):
     def mean(self, places: Floats) -> Floats:
         return places[:, 0]
 
+    def shifted(
+        self,
+        places: Floats,
+        exposure: Floats,
+        level: float,
+        spread: float,
+        typical: Floats,
+    ) -> tuple[Floats, Floats]:
+        """Move the means by a factor if errors grow with them, and else by an amount.
+
+        Towards a limit they move ever more slowly, and never arrive.
+        """
+        mean, wider = places[:, 0], np.exp(spread)
+        if self.shape.scale.power == 1:
+            step, reach = level * exposure, exposure
+        else:
+            # A wider spread leaves the bulk of a typical row, and so raises its mean.
+            sigmas = typical[1] * np.array([1, wider])
+            before, after = self.mean_at(self.h(typical[:1]) / sigmas, sigmas)
+            reach = (
+                mean
+                * np.exp(np.clip(level, -30, 0))
+                * (after / before if before else 1)
+            )
+            step = reach * (1 + max(level, 0)) - mean
+        moved = mean + step
+        for limit in {self.shape.low, self.shape.high} - {np.inf, -np.inf}:
+            if limit or self.shape.scale.power == 1:
+                room = np.where((limit - mean) * step > 0, limit - mean, np.inf)
+                left = np.exp(-np.minimum(step / room, 30))
+                moved = np.where(left < 1, limit + (mean - limit) * left, moved)
+                reach = reach * left
+        return self.places(moved, places[:, 1] * wider, places[:, -1]), reach
+
     def bearable(self, mean: Floats, variance: Floats) -> Floats:
         """Cap a variance that is added to h(y) by half the way to each limit.
 

@@ -153,6 +153,18 @@ class NativeSource(Source):
                 values = self.grid.snap(values)
             yield Located(rows, forecast, np.c_[values.clip(*self.bounds), weights])
 
+    def shifted(
+        self, places: Floats, exposure: Floats, level: float, spread: float
+    ) -> tuple[Floats, Floats]:
+        values, weights = np.hsplit(places, 2)
+        mean = (values * weights).sum(axis=1, keepdims=True)
+        moved = mean + level * exposure[:, None] + np.exp(spread) * (values - mean)
+        # What the model holds to be never negative stays so.
+        moved = np.where(values.min(axis=1, keepdims=True) < 0, moved, moved.clip(0))
+        if self.grid:
+            moved, weights = _shared_out(moved, weights, self.grid)
+        return np.c_[moved.clip(*self.bounds), weights], exposure
+
 
 def _shared_out(values: Floats, weights: Floats, grid: Grid) -> tuple[Floats, Floats]:
     """Share each outcome between its neighbours on the grid, which keeps the mean.

@@ -12,6 +12,7 @@ from sklearn.metrics import r2_score
 from skutility._input import (
     Bounds,
     Floats,
+    Mask,
     check_bounds,
     check_choice,
     check_inside,
@@ -36,6 +37,7 @@ from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import (
     Distribution,
 )
+from skutility.distribution._drift import Drift
 from skutility.distribution._estimate import Estimate
 from skutility.distribution._features import Features
 from skutility.distribution._forecaster import Forecaster
@@ -144,6 +146,8 @@ class DistributionRegressor(Forecaster):
     >>> print(((low <= y[300:]) & (y[300:] <= high)).mean().round(1))
     0.9
     """
+
+    _drift_: Drift | None = None
 
     def __init__(
         self,
@@ -279,7 +283,17 @@ class DistributionRegressor(Forecaster):
         return self, self._query(X, exposure, params)
 
     def _locate(self, query: Query) -> Iterator[Located]:
-        return self._source_.locate(self.estimator_, query)
+        source, drift = self._source_, self._drift_
+        for located in source.locate(self.estimator_, query):
+            yield drift.apply(source, located, query.exposure) if drift else located
+
+    def _update(self, query: Query, y: Floats, censored: Mask) -> None:
+        check_inside(y, check_bounds(self.bounds))
+        source = self._source_
+        drift = self._drift_ or Drift.start(source)
+        for located in source.locate(self.estimator_, query):
+            drift = drift.after(source, located, query.exposure, y, censored)
+        self._drift_ = drift
 
     def _distributions(self, query: Query) -> Iterator[Distribution]:
         """Yield the rows' distributions, a block at a time."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from skutility._input import Floats, blocks
 from skutility._wrapping import Query
@@ -78,10 +79,24 @@ class Source(ABC):
 
     family: Family
     chart: Chart | None
+    # How far the level and the spread swing in held-out rows; see ``Changes``.
+    swings: Floats = np.empty((2, 0))
 
     @abstractmethod
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         """Yield the rows in blocks."""
+
+    def shifted(
+        self, places: Floats, exposure: Floats, level: float, spread: float
+    ) -> tuple[Floats, Floats]:
+        """Return the places at another level and log spread; 0 leaves them as they are.
+
+        Also return how fast each row's mean rises with the level.
+        """
+        raise NotFittedError(
+            "This model cannot be updated: its target was constant, or it was stored "
+            "by an older release. Fit it again."
+        )
 
 
 class _Certain(Family):

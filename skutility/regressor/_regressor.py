@@ -260,7 +260,11 @@ default="auto"
                 )
             return self._allowed_.nearest(query.forecast(self.estimator_))
         source, results = self._source_, []
-        for located in source.locate(self.estimator_, query):
+        # What format 1 stored has a source, but no distribution to update.
+        held = getattr(self, "_distribution_", None)
+        for located in (
+            held._locate(query) if held else source.locate(self.estimator_, query)
+        ):
             own = take_values(values, located.rows)
             if self.decision_ is None and not self._allowed_.discrete:
                 actions = self._allowed_.nearest(located.forecast)
