@@ -104,7 +104,9 @@ class Fold(NamedTuple):
 class Training:
     """Everything that one fit of the wrapped model needs; workers get a copy.
 
-    ``weights`` are ``user_weights`` times those of a utility, if it adds any.
+    ``weights`` are ``user_weights`` times those of a utility, if it adds any. If
+    some of ``y`` are draws in place of censored values, ``least`` has those values, and
+    NaN in the other rows.
     """
 
     estimator: Any
@@ -116,6 +118,7 @@ class Training:
     cv: Any
     params: dict[str, Any]
     seed: int
+    least: Floats
 
     @classmethod
     def of(
@@ -151,6 +154,7 @@ class Training:
             FOLDS if wrapper.cv is None else wrapper.cv,
             params,
             seed,
+            np.broadcast_to(np.nan, n_rows),
         )
 
     @property

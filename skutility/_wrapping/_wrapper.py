@@ -31,7 +31,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
 
     # Under metadata routing, none may be left behind for want of a request.
     __metadata_request__fit = dict.fromkeys(
-        ["sample_weight", "groups", "exposure", "eval_exposure"], True
+        ["sample_weight", "groups", "exposure", "eval_exposure", "censored"], True
     )
     __metadata_request__predict = {"exposure": True}  # noqa: RUF012
     __metadata_request__score = {"exposure": True}  # noqa: RUF012

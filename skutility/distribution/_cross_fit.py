@@ -70,6 +70,8 @@ class Unseen(NamedTuple):
             totals / totals.mean(),
             np.unique(self.units[kept], return_inverse=True)[1],
             self.folds[kept],
+            rows,
+            training.least[rows],
         )
 
 

@@ -59,7 +59,8 @@ class Estimate(Source):
         bounds: tuple[float, float],
         features: Features,
         monotone: bool,
-    ) -> Self:
+    ) -> tuple[Self, Indices, Floats]:
+        """Also return the rows of the first kind of cases, and their unseen places."""
         given = training.rows.exposure
         typical = 1.0 if given is None else float(np.median(given))
         exposure = np.ones(len(training.y)) if given is None else given / typical
@@ -69,7 +70,11 @@ class Estimate(Source):
         first, last, odds = kinds[0], kinds[-1], odds_of_familiar(training.counted)
         copies = np.bincount(training.originals, training.case_weights)
         exposed = given is not None
-        shape = Shape.of(training.y[np.flatnonzero(copies)], first, bounds, exposed)
+        exact = np.isnan(training.least)
+        shape = Shape.of(training.y[(copies > 0) & exact], first, bounds, exposed)
+        if not exact.all():
+            # Values pile up under a cut-off, which is no ceiling.
+            shape = shape.open_above(bounds[1])
         views, law, rates, places = fit_views(kinds, shape, odds, exposed, monotone)
         before, after = (
             size_of(first.y - rate * first.exposure, first.weights)
@@ -83,7 +88,7 @@ class Estimate(Source):
         direct = features.reader and not any(map(early_steps, fitted_layers(model)))
         related = len(kinds) > 1 or not training.shuffled
         n_last = min(len(last.y), _LATEST) if related else 0
-        return cls(
+        estimate = cls(
             law,
             chart_of(places),
             features,
@@ -98,6 +103,7 @@ class Estimate(Source):
                 law, places[len(places) - n_last :], last.y[len(last.y) - n_last :]
             ),
         )
+        return estimate, first.rows, places[: len(first.rows)]
 
     def for_catalogue(self, model: Any, training: Training, rows: Indices) -> Self:
         """Keep of the corrections what also helps on rows that the model has seen."""

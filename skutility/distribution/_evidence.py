@@ -20,7 +20,8 @@ class Cases(NamedTuple):
     ``codes`` numbers their categories. ``fitted`` is the forecast of the final model,
     which did see them; both are for an ``exposure`` of 1, the typical one. Cases with
     one label in ``units`` may be related: they are one piece of evidence, and never
-    judge one another. ``folds`` tells which cases were held out together.
+    judge one another. ``folds`` tells which cases were held out together. ``rows``
+    are their positions in the training data, and ``least`` is as in ``Training``.
     """
 
     features: Floats
@@ -32,6 +33,8 @@ class Cases(NamedTuple):
     weights: Floats
     units: Indices
     folds: Indices
+    rows: Indices
+    least: Floats
 
     @property
     def can_teach(self) -> bool:

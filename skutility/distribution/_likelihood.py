@@ -3,7 +3,7 @@
 P(y ≤ v) = logistic(g((h(v) − h(centre)) / σ − δ)). Both h and g are rising splines,
 and δ and log σ are linear in given terms. A case counts by the probability of its
 *cell*, the values that would have been recorded as its y: a step of the grid, all
-beyond a limit, or a hair.
+beyond a limit or a censored value, or a hair.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,8 @@ from skutility.distribution._shape import Shape
 # g has one slope at 0, and another for each tail from this many σ on.
 _TAIL = 5.0
 # The log slopes of g that make ε about normal. Errors in logarithms are drawn towards
-# them, since a logistic tail would soon rule the mean.
+# them, since a logistic tail would soon rule the mean. So are errors whose tail
+# censoring hides, where it would overstate the high quantiles.
 _NORMAL = np.log([1.9, 0.94, 1.9])
 _LEAST_INDEX = 2.0
 # The knots of h, and how far neighbouring log slopes of h or g differ a priori.
@@ -49,6 +50,7 @@ class Sample(NamedTuple):
     location_terms: Floats
     spread_terms: Floats
     offset: Floats
+    censored: Mask
 
     def take(self, rows: np.ndarray) -> "Sample":
         return Sample._make(column[..., rows] for column in self)
@@ -131,6 +133,8 @@ class _Likelihood:
     def __init__(self, sample: Sample, shape: Shape) -> None:
         y, weights, scale = sample.y, sample.weights, shape.scale
         self.sample, self.opens = sample, np.array([y <= shape.low, y >= shape.high])
+        on_limits = np.array([*map(np.any, self.opens)])
+        self.opens[1] |= sample.censored
         limited = self.opens[0] | self.opens[1]
         self.inside = limited if limited.all() else ~limited
         middle, usual = scale(sample.center), np.exp(sample.offset)
@@ -143,17 +147,11 @@ class _Likelihood:
         cells += middle + errors * usual - scale(y)
         # The open side of a cell on a limit is never used, and need only be finite.
         self.cells = np.where(self.opens, cells[::-1], cells)
-        self.knots = _knots(
-            scale(y),
-            weights,
-            self.inside,
-            np.array([*map(np.any, self.opens)]),
-            self.typical,
-        )
+        self.knots = _knots(scale(y), weights, self.inside, on_limits, self.typical)
         start = _ramps(middle, self.knots)
         sides = [_ramps(side, self.knots) - start for side in self.cells]
         self.ramps = np.hstack(sides) / self.typical
-        self.usual_g = _NORMAL * (scale.power == 0)
+        self.usual_g = _NORMAL * (scale.power == 0 or sample.censored.any())
 
         self.ends = np.cumsum([len(start), 3, len(sample.location_terms)])
         self.penalty = np.eye(self.ends[-1] + len(sample.spread_terms))
@@ -167,7 +165,7 @@ class _Likelihood:
 
     def loss(self, theta: Floats) -> tuple[float, Floats]:
         """Return the penalised negative log-likelihood, and its gradient."""
-        *_, weights, location_terms, spread_terms, offset = self.sample
+        *_, weights, location_terms, spread_terms, offset, _ = self.sample
         h, g, location, spread = self.split(theta)
         sigma = np.exp(spread @ spread_terms + offset)
         distance = (h @ self.ramps).reshape(2, -1) / sigma
@@ -195,7 +193,7 @@ class _Likelihood:
         A case tells through its place in the logistic, whose information is ⅓, and
         through the slopes there.
         """
-        y, *_, weights, location_terms, spread_terms, offset = self.sample
+        y, *_, weights, location_terms, spread_terms, offset, _ = self.sample
         parts = (self.ramps[:, : len(y)] * np.exp(-offset)).clip(-3, 3)
         distance, knots = parts.sum(axis=0), self.knots[:, None]
         areas, slopes = _g_basis(distance)

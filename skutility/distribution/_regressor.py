@@ -33,6 +33,7 @@ from skutility.distribution._adapters import (
     check_native,
     has_own_distribution,
 )
+from skutility.distribution._censoring import completed
 from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import (
     Distribution,
@@ -176,6 +177,7 @@ class DistributionRegressor(Forecaster):
         groups: ArrayLike | None = None,
         *,
         exposure: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
         """Fit the wrapped model, and learn how it errs.
@@ -194,6 +196,9 @@ class DistributionRegressor(Forecaster):
             The positive time or size over which each y arose. The wrapped model learns
             y / exposure with weights in proportion. Validation rows, as in
             ``eval_set``, need theirs as ``eval_exposure=``.
+        censored : array-like of bool, of shape (n_samples,), default=None
+            Where y is only known to be at least its value, as sales that met the stock
+            are. All answers are for the true value. It takes several rounds of fits.
         **fit_params
             Passed to the wrapped model's ``fit``. Those with one entry per row are cut
             to each fold.
@@ -207,14 +212,10 @@ class DistributionRegressor(Forecaster):
         check_wrapper(self)
         check_choice(self.method, "method", METHODS)
         check_method(self.method, self.estimator, "method")
-        return self._fit(
-            Training.of(self, X, y, sample_weight, groups, exposure, fit_params)
-        )
+        training = Training.of(self, X, y, sample_weight, groups, exposure, fit_params)
+        return self._fit(self._completed(training, censored))
 
-    def _fit(self, training: Training) -> Self:
-        bounds = check_bounds(self.bounds)
-        check_inside(training.counted, bounds)
-        training.check_weights()
+    def _reporter(self) -> Callable[[str], None]:
         started = time.perf_counter()
 
         def report(message: str) -> None:
@@ -222,6 +223,16 @@ class DistributionRegressor(Forecaster):
                 elapsed = time.perf_counter() - started
                 print(f"[{type(self).__name__} {elapsed:6.1f}s] {message}", flush=True)
 
+        return report
+
+    def _completed(self, training: Training, censored: ArrayLike | None) -> Training:
+        """Check the target, and put a likely value in place of each censored one."""
+        check_inside(training.counted, bounds := check_bounds(self.bounds))
+        return completed(training, censored, bounds, self.n_jobs, self._reporter())
+
+    def _fit(self, training: Training) -> Self:
+        training.check_weights()
+        bounds, report = check_bounds(self.bounds), self._reporter()
         model, self._source_, self.method_ = self._learn(training, bounds, report)
         self.correction_ = getattr(self._source_, "correction", 0.0)
         self._keep(model, training)
@@ -272,7 +283,7 @@ class DistributionRegressor(Forecaster):
         else:
             free = steps_ignore_target(model, X, y) if free is None else free
             features = Features.fit(model, training, free)
-        source = Estimate.fit(model, training, evidence, bounds, features, monotone)
+        source, *_ = Estimate.fit(model, training, evidence, bounds, features, monotone)
         if len(twins):
             source = source.for_catalogue(model, training, twins)
         return model, source, method

@@ -1,6 +1,6 @@
 """What the training target tells about the values that y can take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -175,6 +175,12 @@ class Shape:
             common[:] = False
         shares, scale = counts[common] / counts[common].sum(), _scale(y, cases)
         return cls(grid, low, high, values[common], shares, np.ptp(y), scale)
+
+    def open_above(self, bound: float) -> Self:
+        """Drop any upper limit but the user's."""
+        return replace(
+            self, high=self.grid.inside(self.low, bound)[1] if self.grid else bound
+        )
 
     @property
     def limited(self) -> bool:

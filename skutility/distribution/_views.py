@@ -94,14 +94,16 @@ def fit_views(
     # A priori the score is right, and a total is a sum of independent parts.
     prior = np.zeros(len(terms))
     prior[1:3] = 1 / _SCORE, (shape.scale.power - 0.5) / _EXPOSURE
+    censored = ~np.isnan(cases.least)
     sample = Sample(
-        cases.y,
+        np.where(censored, cases.least, cases.y),
         rest,
         start,
         cases.weights / odds**kind,
         _FREE * np.vstack([own, terms[2:3], bends]),
         np.vstack([own, terms[2:]]),
         prior @ terms,
+        censored,
     ).take(~np.isin(cases.y, shape.point_masses))
     weights = kinds[0].weights
     law, found = fit_law(sample, shape, weights.sum() ** 2 / (weights @ weights))

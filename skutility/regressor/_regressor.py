@@ -12,8 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from skutility._input import (
     Bounds,
     Floats,
-    check_bounds,
-    check_inside,
     forget_fit,
     warn,
     with_columns,
@@ -149,6 +147,7 @@ default="auto"
         groups: ArrayLike | None = None,
         *,
         exposure: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
         """Fit the utility, the wrapped model and the decision step.
@@ -169,6 +168,9 @@ default="auto"
             The positive time or size over which each y arose. The wrapped model learns
             y / exposure with weights in proportion, and decisions are in units of y.
             Validation rows, as in ``eval_set``, need theirs as ``eval_exposure=``.
+        censored : array-like of bool, of shape (n_samples,), default=None
+            Where y is only known to be at least its value, as sales that met the stock
+            are. All answers are for the true value. It takes several rounds of fits.
         **fit_params
             The values that the utility needs for each row. Others go to the wrapped
             model's ``fit``, and those with one entry per row are cut to each fold.
@@ -185,8 +187,14 @@ default="auto"
         ours = [name for name in names if not consumes(self.estimator, "fit", name)]
         params = {k: v for k, v in fit_params.items() if k not in ours}
         training = Training.of(self, X, y, sample_weight, groups, exposure, params)
+        shared = ("bounds", "cv", "n_jobs", "random_state", "verbose")
+        distribution = DistributionRegressor(
+            self.estimator,
+            method=self.decision or "auto",
+            **{name: getattr(self, name) for name in shared},
+        )
+        training = distribution._completed(training, censored)
         target, counted = training.y, training.counted
-        check_inside(counted, check_bounds(self.bounds))
 
         utility = fit_utility(self.utility, target, training.user_weights)
         payoff = payoff_of(utility)
@@ -209,12 +217,7 @@ default="auto"
             training.check_weights()
             model, self._policy_, self.decision_ = training.fit_all(), None, None
         else:
-            shared = ("bounds", "cv", "n_jobs", "random_state", "verbose")
-            distribution = DistributionRegressor(
-                self.estimator,
-                method=self.decision,
-                **{name: getattr(self, name) for name in shared},
-            )._fit(training)
+            distribution._fit(training)
             self._policy_ = Policy.fit(
                 distribution._source_, payoff, allowed, counted, kept
             )

@@ -1,0 +1,111 @@
+"""Complete a target that is in part only known to be at least its value.
+
+This is stochastic EM (Celeux and Diebolt 1985), as Buckley and James (1979) is for
+least squares. Each censored value is replaced by a draw from above it, in a
+distribution made without its row. The model is fitted again, until the draws settle.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skutility._input import Floats, Indices, Mask, as_mask, limit_generator, warn
+from skutility._wrapping import Training, steps_ignore_target
+from skutility.distribution._cross_fit import CrossFit
+from skutility.distribution._distribution import quantiles_at
+from skutility.distribution._estimate import Estimate
+from skutility.distribution._features import Features
+from skutility.distribution._ranks import cell_of
+
+# Past this share, the answer would be the law's assumptions and little else.
+_MOST_CENSORED = 0.9
+# The draws have settled when they move y by under this share of the errors' size.
+_SETTLED, _MAX_ROUNDS = 0.02, 15
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def completed(
+    training: Training,
+    censored: ArrayLike | None,
+    bounds: tuple[float, float],
+    n_jobs: int | None,
+    report: Callable[[str], None],
+) -> Training:
+    """Return the training rows with a likely true value for each censored one."""
+    mask = as_mask(censored, "censored", len(training.y)) & (training.case_weights > 0)
+    if not mask.any():
+        return training
+    _check_enough(training, mask)
+    once = isinstance(training.cv, Iterator)
+    cv = [*limit_generator(training.cv)] if once else training.cv
+    # Copies of a row get one draw, so that they stay copies.
+    rows = np.flatnonzero(mask)
+    keys = training.originals[rows]
+    luck = (0.5 + _GOLDEN * np.unique(keys, return_inverse=True)[1]) % 1
+    training = replace(training, cv=cv, least=np.where(mask, training.y, np.nan))
+    for count in range(1, _MAX_ROUNDS + 1):
+        report(f"completing the censored values, round {count}")
+        y = training.y.copy()
+        y[rows], size = _drawn(training, rows, luck, bounds, n_jobs)
+        moves = (y - training.y)[rows] / size
+        moved = (
+            training.case_weights[rows]
+            @ moves.clip(-3, 3)
+            / training.case_weights.sum()
+        )
+        training = replace(training, y=y)
+        if moved < _SETTLED:
+            return training
+    warn(
+        f"The censored values were still rising after {_MAX_ROUNDS} rounds, so "
+        "forecasts may be too low. Too few rows show how far y goes."
+    )
+    return training
+
+
+def _check_enough(training: Training, mask: Mask) -> None:
+    share = np.average(mask, weights=training.case_weights)
+    seen = training.y[~mask & (training.case_weights > 0)]
+    if share > _MOST_CENSORED or not np.ptp(seen):
+        raise ValueError(
+            f"{share:.0%} of the rows are censored, and the others have "
+            f"{len(np.unique(seen))} distinct value(s), which cannot tell how far y "
+            f"goes. At most {_MOST_CENSORED:.0%} may be censored. The mask is True "
+            "where y is only known to be at least its value."
+        )
+
+
+def _drawn(
+    training: Training,
+    rows: Indices,
+    luck: Floats,
+    bounds: tuple[float, float],
+    n_jobs: int | None,
+) -> tuple[Floats, Floats]:
+    """Return a draw from above each row's least value, and the size of its errors."""
+    folds = CrossFit(training, None, n_jobs, 0, lambda _: None)
+    unseen, model = folds.by_cv(), folds.model
+    free = steps_ignore_target(model, training.rows.X, training.y)
+    features = Features.fit(model, training, free)
+    source, held_out, found = Estimate.fit(
+        model, training, [unseen], bounds, features, False
+    )
+    # Rows that no fold held out make do with the final model.
+    places = np.vstack(
+        [part.places for part in source.locate(model, training.rows.take(rows))]
+    )
+    case = np.full(len(training.y), -1)
+    case[training.originals[held_out]] = np.arange(len(held_out))
+    case = case[training.originals[rows]]
+    places[case >= 0] = found[case[case >= 0]]
+    least, draws, size = training.least[rows], np.empty(len(rows)), np.empty(len(rows))
+    for part, stated in source.family.in_blocks(places):
+        under = cell_of(stated, least[part])[0]
+        levels = np.minimum(under + luck[part] * (1 - under), 1)
+        draws[part] = quantiles_at(stated, levels[:, None])[:, 0]
+        size[part] = np.einsum(
+            "rm,rm->r", stated.weights, np.abs(stated.outcomes - stated.mean()[:, None])
+        )
+    return np.maximum(draws, least), size + np.finfo(float).tiny
