@@ -14,6 +14,8 @@ from skutility.distribution._source import Family
 # The location m is sought on a lattice with this step, as a share of σ. A row's answer
 # lies between two neighbours on it, so it never falls when the mean rises.
 _STEP = 1 / 8
+# The logarithm of the largest factor by which an update moves a mean.
+_FAR = 30
 # The search for m starts with every eighth quantile, in steps of at most this stride.
 _ROUGH, _ROUGH_TRIES, _STRIDE, _MAX_TRIES = 8, 2, 64.0, 120
 
@@ -83,17 +85,20 @@ class Law(Family):
             # A wider spread leaves the bulk of a typical row, and so raises its mean.
             sigmas = typical[1] * np.array([1, wider])
             before, after = self.mean_at(self.h(typical[:1]) / sigmas, sigmas)
-            reach = (
+            # A factor rises as the scale's inverse does, and falls exponentially.
+            power = self.shape.scale.power * (level > 0)
+            log = np.log1p(power * level) / power if power else level
+            new = (
                 mean
-                * np.exp(np.clip(level, -30, 0))
+                * np.exp(np.clip(log, -_FAR, _FAR))
                 * (after / before if before else 1)
             )
-            step = reach * (1 + max(level, 0)) - mean
+            step, reach = new - mean, new / (1 + power * level)
         moved = mean + step
         for limit in {self.shape.low, self.shape.high} - {np.inf, -np.inf}:
             if limit or self.shape.scale.power == 1:
                 room = np.where((limit - mean) * step > 0, limit - mean, np.inf)
-                left = np.exp(-np.minimum(step / room, 30))
+                left = np.exp(-np.minimum(step / room, _FAR))
                 moved = np.where(left < 1, limit + (mean - limit) * left, moved)
                 reach = reach * left
         return self.places(moved, places[:, 1] * wider, places[:, -1]), reach
