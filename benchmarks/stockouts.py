@@ -1,9 +1,9 @@
 """Sales that met the stock: the juice's demand, cut off in 36% of the training rows.
 
 The folder is that of the benchmark `series`. A row's stock is a multiple of its usual
-sales, the median of the last eight weeks. It is "blind" to promotions, which therefore
-nearly always sell out, or else "planned" by a regression on price and promotions, and
-varies at random by 30%. New weeks are not cut off.
+sales. If "planned", those come from a regression on price and promotions, and vary at
+random by 30%. If "blind", they are the median of the last eight weeks, so promotions
+nearly always sell out. New weeks are not cut off.
 
 "Served" is the share of new rows whose demand the 95% quantile covers. Profit is the
 mean over new rows, for the best order at each row's price and cost. XGBoost's
@@ -21,8 +21,8 @@ from lightgbm import LGBMRegressor
 from scipy.stats import norm
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from benchmarks.measure import print_table
 from benchmarks.series import Task, juice
@@ -35,7 +35,7 @@ def profit(demand, order, price, cost):
     return price * np.minimum(demand, order) - cost * order
 
 
-def linear() -> TransformedTargetRegressor:
+def log_linear() -> TransformedTargetRegressor:
     """Ridge regression of the logarithm of sales on those of prices and past sales."""
     columns = make_column_transformer(
         (OneHotEncoder(sparse_output=False), ["brand"]),
@@ -46,14 +46,27 @@ def linear() -> TransformedTargetRegressor:
     return TransformedTargetRegressor(model, func=np.log, inverse_func=np.exp)
 
 
-LEARNERS = {"boosting": lambda: LGBMRegressor(verbose=-1, n_jobs=1), "linear": linear}
+def linear() -> Pipeline:
+    columns = make_column_transformer(
+        (OneHotEncoder(sparse_output=False), ["brand"]),
+        ("drop", ["store"]),
+        remainder=StandardScaler(),
+    )
+    return make_pipeline(columns, Ridge())
+
+
+LEARNERS = {
+    "boosting": lambda: LGBMRegressor(verbose=-1, n_jobs=1),
+    "linear": linear,
+    "log-linear": log_linear,
+}
 
 
 def stock_of(task: Task, policy: str) -> np.ndarray:
     usual = task.X["med8"].to_numpy()
     if policy == "planned":
         noise = np.random.default_rng(0).normal(0, 0.3, len(usual))
-        usual = linear().fit(task.X, task.y).predict(task.X) * np.exp(noise)
+        usual = log_linear().fit(task.X, task.y).predict(task.X) * np.exp(noise)
     return np.ceil(usual * np.quantile(task.y / usual, 1 - CUT_SHARE) - 0.5).clip(1)
 
 
@@ -105,16 +118,17 @@ def main() -> None:
     parser.add_argument("--stock", nargs="+", choices=policies, default=policies)
     args = parser.parse_args()
     task = juice(args.data)
-    rows = [["uncut", name, "", *wrapped(task, name, task.y)] for name in LEARNERS]
+    rows = [["uncut", name, *wrapped(task, name, task.y), "", ""] for name in LEARNERS]
     for policy in args.stock:
         stock = stock_of(task, policy)
         sales, censored = np.minimum(task.y, stock), task.y >= stock
         label = f"{policy}, {censored.mean():.0%} cut"
         for name in LEARNERS:
-            rows.append([label, name, "no", *wrapped(task, name, sales)])
-            rows.append([label, name, "yes", *wrapped(task, name, sales, censored)])
-        rows.append([label, "survival:aft", "yes", *survival(task, sales, censored)])
-    print_table(["Stock", "Model", "Told of it", "Served", "Profit"], rows)
+            told = wrapped(task, name, sales, censored)
+            rows.append([label, name, *told, *wrapped(task, name, sales)])
+        rows.append([label, "survival:aft", *survival(task, sales, censored), "", ""])
+    untold = "Served without `censored`", "Profit without"
+    print_table(["Stock", "Model", "Served", "Profit", *untold], rows)
 
 
 if __name__ == "__main__":

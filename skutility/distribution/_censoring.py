@@ -23,6 +23,10 @@ from skutility.distribution._ranks import cell_of
 _MOST_CENSORED = 0.9
 # The draws have settled when they move y by under this share of the errors' size.
 _SETTLED, _MAX_ROUNDS = 0.02, 15
+# No draw passes this level of what lies above its value. The far tail is the least
+# known, and a few draws from it would set the mean.
+_LUCKIEST = 0.95
+# Its multiples spread evenly over any stretch of rows, with no seed.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -44,6 +48,7 @@ def completed(
     rows = np.flatnonzero(mask)
     keys = training.originals[rows]
     luck = (0.5 + _GOLDEN * np.unique(keys, return_inverse=True)[1]) % 1
+    luck = np.minimum(luck, _LUCKIEST)
     training = replace(training, cv=cv, least=np.where(mask, training.y, np.nan))
     for count in range(1, _MAX_ROUNDS + 1):
         report(f"completing the censored values, round {count}")
@@ -103,7 +108,7 @@ def _drawn(
     least, draws, size = training.least[rows], np.empty(len(rows)), np.empty(len(rows))
     for part, stated in source.family.in_blocks(places):
         under = cell_of(stated, least[part])[0]
-        levels = np.minimum(under + luck[part] * (1 - under), 1)
+        levels = 1 - (1 - under).clip(0) * (1 - luck[part])
         draws[part] = quantiles_at(stated, levels[:, None])[:, 0]
         size[part] = np.einsum(
             "rm,rm->r", stated.weights, np.abs(stated.outcomes - stated.mean()[:, None])

@@ -83,11 +83,14 @@ class Grid:
         result[unlisted] = self._value(cells[unlisted])
         return result
 
+    def at_least(self, values: Floats) -> Floats:
+        """Move values up to the grid, unless they are on it."""
+        return self.snap(values - _OFF_GRID * self.step, np.ceil)
+
     def inside(self, low: float, high: float) -> tuple[float, float]:
         """Return the outermost values of the grid between two limits."""
-        slack = _OFF_GRID * self.step
-        (first,) = self.snap(np.array([low - slack]), np.ceil)
-        (last,) = self.snap(np.array([high + slack]), np.floor)
+        (first,) = self.at_least(np.array([low]))
+        (last,) = self.snap(np.array([high + _OFF_GRID * self.step]), np.floor)
         return max(first, low), min(last, high)
 
 

@@ -94,9 +94,11 @@ def fit_views(
     # A priori the score is right, and a total is a sum of independent parts.
     prior = np.zeros(len(terms))
     prior[1:3] = 1 / _SCORE, (shape.scale.power - 0.5) / _EXPOSURE
-    censored = ~np.isnan(cases.least)
+    censored, y = ~np.isnan(cases.least), cases.y.copy()
+    least = cases.least[censored]
+    y[censored] = shape.grid.at_least(least) if shape.grid else least
     sample = Sample(
-        np.where(censored, cases.least, cases.y),
+        y,
         rest,
         start,
         cases.weights / odds**kind,
