@@ -2,7 +2,11 @@
 
 The protocol is that of ``benchmarks.protocol``, on at most 2,500 rows of each set.
 "Stated" is the probability that a distribution gives to its own interval, which is over
-the nominal level where an end is a count or an exact zero.
+the nominal level where an end is a count or an exact zero. crepes is a normalised
+conformal system on the out-of-bag errors of a forest of 100.
+
+The tails are the shares of 50,000 new rows under the 1% and over the 99% quantile,
+after a fit on 5,000 rows of each target of ``benchmarks.synthetic``.
 """
 
 import itertools

@@ -2,7 +2,11 @@
 
 The folder holds yaz_data.csv and yaz_target.csv, from the package ddop 0.7.6. As in its
 tutorial, the date is dropped; weekday, month and year are one-hot encoded; and the
-first 573 of the 765 days train.
+first 573 of the 765 days train. The paired 95% intervals come from resampling weeks.
+
+The second table has the service levels 0.1, 0.25, 0.5, 0.75 and 0.9. The number of
+neighbours is chosen by ten folds of the training days. LightGBM has its defaults, and
+the quantile forest 100 trees, leaves of 5 and a third of the features.
 """
 
 import argparse

@@ -2,7 +2,8 @@
 
 A level is forecast with a normal error, by an unbiased model and by a raised one. Both
 the level and the error carry over from row to row, or are shared within groups. The
-true difference per case comes from numerical integration.
+true difference per case comes from numerical integration. The correlation is that from
+hour to hour, or within a site of 10 to 69 rows.
 """
 
 import argparse

@@ -1,7 +1,13 @@
 """The share of attainable utility that each method earns on a folder of CSV files.
 
-The protocol is that of ``benchmarks.protocol``. Rivals run with their defaults, SMOTER
-at threshold 0.8. "RMSE" is the median, over data sets, of the multiple of the plain
+The protocol is that of ``benchmarks.protocol``: the target is in the first column, text
+is one-hot encoded, and there are five shuffled folds. The learners are Ridge on
+standardised features, default histogram boosting, and a random forest of 60 trees with
+leaves of 3 and a third of the features.
+
+The quantile forest has 100 trees, whole leaves of 5 and a third of the features, and is
+followed by ``best_prediction``. The other rivals run with their defaults, SMOTER at
+threshold 0.8. "RMSE" is the median, over data sets, of the multiple of the plain
 model's.
 
 To add a method, give it a line in ``METHODS``.

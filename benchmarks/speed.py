@@ -1,4 +1,10 @@
-"""Time and memory, each as a ratio to a yardstick measured in the same run."""
+"""Time and memory, each as a ratio to a yardstick measured in the same run.
+
+The metrics are timed on Student's t with 3 degrees of freedom and the default
+relevance, input checks included. Memory is what is allocated beyond the inputs. The
+models get ten features. One row's ``predict`` is timed after fits on 2,000 and 20,000
+rows, and the forest that predicts a million rows is fitted on 5,000.
+"""
 
 import argparse
 import itertools

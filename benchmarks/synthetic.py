@@ -1,7 +1,9 @@
 """How much of the way from the plain model to the Bayes optimum the wrapper goes.
 
 The true distribution of every row is known, so each prediction is scored by its true
-expected utility, and the optimum is found by brute force.
+expected utility, and the optimum is found by brute force. Histogram boosting is fitted
+on 20,000 rows, with three seeds. The first two targets have a smooth signal with a
+product of two features; the third is made of jumps.
 """
 
 import argparse
