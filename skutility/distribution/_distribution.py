@@ -1,7 +1,7 @@
 """The value that holds each row's possible outcomes."""
 
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,11 +18,14 @@ from skutility._input import (
     check_number,
     check_weight_values,
 )
+from skutility.distribution._levels import edges_of, levels_around, through_quantiles
 
 # A cumulative sum of probabilities may miss the level that it equals on paper.
 _ROUNDING = 1e-12
 # Draws in one row, which are worked on together.
 _MAX_DRAWS = 10**7
+# Given levels must be further apart than the rounding above, to be told apart.
+_LEVEL_STEP = 1e-10
 
 
 class Distribution:
@@ -31,10 +34,14 @@ class Distribution:
     It is immutable. ``len`` gives the number of rows, and indexing selects rows as it
     does in an array; the result is a ``Distribution`` even for a single row.
 
+    ``+``, ``-``, ``*`` and ``/`` with a number, or with one for each row by position,
+    give the distribution of y so changed.
+
     Parameters
     ----------
     outcomes : array-like of shape (n_samples, n_outcomes)
-        Draws, quantiles or the members of an ensemble, in any order.
+        Draws or the members of an ensemble, in any order. For quantiles, use
+        :meth:`from_quantiles`.
     weights : array-like of shape (n_outcomes,) or (n_samples, n_outcomes), default=None
         Each outcome's probability, on any scale; None makes them equal.
 
@@ -48,7 +55,13 @@ class Distribution:
     array([0.25, 0.5 ])
     >>> rain.quantile(0.75)
     array([2., 5.])
+    >>> ([100, 200] + 2 * rain).mean()
+    array([106. , 217.5])
     """
+
+    # NumPy and pandas then leave ``array + distribution`` to this class.
+    __array_ufunc__ = None
+    __pandas_priority__ = 5000
 
     def __init__(self, outcomes: ArrayLike, weights: ArrayLike | None = None) -> None:
         values = as_floats(outcomes, "outcomes")
@@ -58,6 +71,61 @@ class Distribution:
                 f"{values.shape}. For a single row, pass [outcomes]."
             )
         self._hold(*_sorted(values.copy(), _probabilities(weights, values.shape)))
+
+    @classmethod
+    def from_quantiles(cls, values: ArrayLike, levels: ArrayLike) -> Self:
+        """Make a distribution from each row's quantiles at any levels.
+
+        They are joined by straight lines on normal probability paper, and the outermost
+        lines run on as the tails, so the quantiles of a normal give that normal.
+        :meth:`quantile` returns the given values exactly. Quantiles that cross are
+        sorted, and equal ones make a point mass.
+
+        If some value in the table is 0 and none is negative, no row's tail goes below
+        0; likewise above, if none is positive. To state an end yourself, give it as
+        the quantile at the level 0 or 1.
+
+        Parameters
+        ----------
+        values : array-like of shape (n_samples, n_levels)
+            The quantiles, with a column for each level.
+        levels : array-like of shape (n_levels,)
+            Two or more different levels from 0 to 1, in any order.
+
+        Returns
+        -------
+        Distribution
+            Its outcomes are the quantiles at these levels, at each whole percent, and
+            at finer steps in the tails.
+
+        Examples
+        --------
+        >>> from skutility import Distribution
+        >>> demand = Distribution.from_quantiles([[80, 100, 130]], [0.1, 0.5, 0.9])
+        >>> demand.quantile([0.5, 0.75, 0.9, 0.99]).round(1)
+        array([[100. , 115.8, 130. , 154.5]])
+        """
+        table, given = _check_quantiles(values, levels)
+        wanted = levels_around(given)
+        check_limit(len(table) * len(wanted), "The number of outcomes", MAX_CELLS)
+        outcomes = np.empty((len(table), len(wanted)))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for rows in blocks(len(table), width=len(wanted)):
+                outcomes[rows] = through_quantiles(np.sort(table[rows]), given, wanted)
+        low, high = table.min(), table.max()
+        outcomes.clip(-np.inf if low else 0, np.inf if high else 0, out=outcomes)
+        return cls._of(outcomes, np.diff(edges_of(wanted)))
+
+    @classmethod
+    def _of(cls, outcomes: Floats, weights: Floats) -> Self:
+        """Wrap outcomes that were worked out from finite numbers."""
+        if not (finite := np.isfinite(outcomes).all(axis=1)).all():
+            raise ValueError(
+                f"The outcomes of row {finite.argmin()} are too large for a float."
+            )
+        made = object.__new__(cls)
+        made._hold(*_sorted(outcomes, weights))
+        return made
 
     def _hold(self, outcomes: Floats, weights: Floats) -> None:
         self._outcomes, self._weights = outcomes, weights
@@ -87,9 +155,69 @@ class Distribution:
         )
         return part
 
+    def __iter__(self) -> Iterator[Self]:
+        return (self[row] for row in range(len(self)))
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        # Older pandas knows no priority, and would make a Series of objects of a sum.
+        # It asks this of whatever has __iter__.
+        raise ValueError(
+            "A Distribution is not an array: take its mean(), quantile(q) or outcomes. "
+            "In arithmetic with a Series of pandas before 2.1, put the Distribution "
+            "first, or use the Series' to_numpy()."
+        )
+
     def __repr__(self) -> str:
         n_rows, n_outcomes = self._outcomes.shape
         return f"Distribution({n_rows} rows, {n_outcomes} outcomes)"
+
+    def __add__(self, shift: ArrayLike) -> Self:
+        return self._changed(np.add, self._operand(shift, "A Distribution's shift"))
+
+    def __radd__(self, shift: ArrayLike) -> Self:
+        return self + shift
+
+    def __sub__(self, shift: ArrayLike) -> Self:
+        return self._changed(np.add, -self._operand(shift, "A Distribution's shift"))
+
+    def __rsub__(self, shift: ArrayLike) -> Self:
+        return -self + shift
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def __mul__(self, factor: ArrayLike) -> Self:
+        factors = self._operand(factor, "A Distribution's factor")
+        return self._changed(np.multiply, factors, reverse=bool((factors < 0).all()))
+
+    def __rmul__(self, factor: ArrayLike) -> Self:
+        return self * factor
+
+    def __truediv__(self, divisor: ArrayLike) -> Self:
+        divisors = self._operand(divisor, "A Distribution's divisor")
+        if not divisors.all():
+            raise ValueError(
+                "A Distribution's divisor must not be 0, but is in row "
+                f"{np.argmax(divisors == 0)}."
+            )
+        return self._changed(np.divide, divisors, reverse=bool((divisors < 0).all()))
+
+    def _operand(self, given: ArrayLike, name: str) -> Floats:
+        if isinstance(given, Distribution):
+            raise TypeError(
+                "Two Distributions cannot be combined: the result depends on how they "
+                "vary together, which neither holds. For a sum of rows, use the "
+                "model's predict_total; for anything else, its predict_scenarios."
+            )
+        return as_row_values(given, name, len(self)).astype(np.float64)[:, None]
+
+    def _changed(self, operation: np.ufunc, by: Floats, reverse: bool = False) -> Self:
+        # Rows that all turn round need no sorting, and can go on sharing their weights.
+        step = -1 if reverse else 1
+        with np.errstate(over="ignore"):
+            outcomes = operation(self._outcomes[:, ::step], by)
+        outcomes += 0.0  # This turns -0 into 0.
+        return self._of(outcomes, self._weights[..., ::step])
 
     def mean(self) -> Floats:
         """Return each row's mean.
@@ -199,6 +327,28 @@ class Distribution:
         for rows in blocks(len(self), width=size):
             draws[rows] = quantiles_at(self[rows], draws[rows])
         return draws
+
+
+def _check_quantiles(values: ArrayLike, levels: ArrayLike) -> tuple[Floats, Floats]:
+    """Return a table of quantiles, and its levels in ascending order."""
+    table = as_floats(values, "values")
+    given = np.sort(check_levels(levels, "levels", 1).ravel())
+    if len(given) < 2:
+        raise ValueError("levels must hold two or more: one quantile tells no spread.")
+    if table.shape[1:] != given.shape:
+        raise ValueError(
+            f"values must have shape (n_samples, {len(given)}), with a column for each "
+            f"level; got shape {table.shape}."
+            + " For a single row, pass [values]." * (table.shape == given.shape)
+            + " Transpose it." * (table.shape[:-1] == given.shape)
+        )
+    for each in given, np.union1d(given, [0, 1]):
+        if (close := np.flatnonzero(np.diff(each) < _LEVEL_STEP)).size:
+            raise ValueError(
+                f"levels must differ by {_LEVEL_STEP:g} or more, from each other and "
+                f"from the ends 0 and 1; got {each[close[0]]} and {each[close[0] + 1]}."
+            )
+    return table, given
 
 
 def _probabilities(weights: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
