@@ -5,12 +5,15 @@ from numpy.typing import ArrayLike
 
 from skutility._input import as_target, as_weights, check_lengths
 from skutility.distribution import Distribution, as_distribution, row_blocks
+from skutility.relevance import antiderivative
+from skutility.utility import RelevanceSource, relevance_curve
 
 
 def crps(
     y_true: ArrayLike,
     distribution: Distribution | ArrayLike,
     *,
+    relevance: RelevanceSource | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Return the mean continuous ranked probability score.
@@ -19,12 +22,19 @@ def crps(
     row's distribution. It rewards distributions that are both narrow and honest. For
     a single outcome it is the absolute error.
 
+    With a relevance φ it is the threshold-weighted CRPS of Gneiting and Ranjan (2011),
+    ``∫ φ(z)·(F(z) − 1[y ≤ z])² dz``, where F is the row's cdf. It looks where φ is
+    high, and is still proper: weighting the cases by φ(y) instead would reward a
+    model for exaggerating.
+
     Parameters
     ----------
     y_true : array-like of shape (n_samples,)
         The true values.
     distribution : Distribution or array-like of shape (n_samples, n_outcomes)
         What was predicted; the outcomes of an array are equally likely.
+    relevance : relevance transformer or Utility, default=None
+        Fitted on the training target, unless it needs no data. None is φ = 1.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
 
@@ -38,13 +48,24 @@ def crps(
     >>> from skutility import Distribution, crps
     >>> crps([1], Distribution([[0, 4]]))
     1.0
+
+    The squared difference is ¼ from 0 to 4, and here only the last unit counts:
+
+    >>> from skutility import FunctionRelevance
+    >>> round(crps([1], [[0, 4]], relevance=FunctionRelevance(lambda z: z > 3)), 9)
+    0.25
     """
+    curve = None if relevance is None else relevance_curve(relevance, "crps")
     y, given = as_target(y_true, "y_true"), as_distribution(distribution)
     check_lengths(y_true=len(y), distribution=len(given))
-    scores = np.empty(len(y))
+    case_weights, scores = as_weights(sample_weight, len(y)), np.empty(len(y))
     for rows in row_blocks(given):
-        error, weights = given.outcomes[rows] - y[rows, None], given.weights[rows]
+        values = np.c_[y[rows], given.outcomes[rows]]
+        if curve is not None:
+            # The weighted score is the plain one, on an axis that φ has stretched.
+            values = antiderivative(curve, values)
+        error, weights = values[:, 1:] - values[:, :1], given.weights[rows]
         # The score is twice the mean quantile loss, which needs no pairs of outcomes.
         levels = np.cumsum(weights, axis=1) - weights / 2
         scores[rows] = 2 * (weights * error * ((error > 0) - levels)).sum(axis=1)
-    return float(np.average(scores, weights=as_weights(sample_weight, len(y))))
+    return float(np.average(scores, weights=case_weights))

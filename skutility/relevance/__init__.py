@@ -1,5 +1,6 @@
 """Relevance functions: how much each value of the target matters, from 0 to 1."""
 
+from skutility.relevance._area import antiderivative as antiderivative
 from skutility.relevance._base import (
     BaseRelevance,
     ConstantTargetError as ConstantTargetError,

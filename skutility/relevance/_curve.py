@@ -114,6 +114,10 @@ class Curve(ABC):
         """The position of every inner maximum and minimum, however small."""
         return self._turns[0]
 
+    def breaks(self, low: float, high: float) -> Floats:
+        """Return positions that cut the stretch from low to high where φ may turn."""
+        return self.outline[slice(*self.outline.searchsorted([low, high]))]
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles hold only the fields, so the cached tables are free to change.
         return type(self), tuple(getattr(self, field.name) for field in fields(self))

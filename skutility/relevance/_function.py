@@ -77,6 +77,11 @@ class FunctionCurve(Curve):
         turns = self._refine(grid[inner - 1], grid[inner], grid[last[1:-1] + 1], sign)
         return np.union1d(grid[np.r_[first, last]], turns)
 
+    def breaks(self, low: float, high: float) -> Floats:
+        if self.landmarks is None:
+            return np.linspace(low, high, _SCAN_POINTS)
+        return super().breaks(low, high)
+
     def _valid(self, path: Floats) -> Floats:
         """Cut a path away from the data where the function stops working.
 
