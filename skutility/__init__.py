@@ -6,6 +6,7 @@ from skutility.distribution import Distribution, DistributionRegressor
 from skutility.metrics import (
     alarm_table,
     crps,
+    make_crps_scorer,
     make_utility_scorer,
     mean_utility,
     normalized_utility,
@@ -95,6 +96,7 @@ __all__ = [
     "cost_ratio_ranges",
     "crps",
     "expected_utility",
+    "make_crps_scorer",
     "make_utility_scorer",
     "mean_utility",
     "miss_weight_ranges",

@@ -2,6 +2,7 @@
 
 from skutility.metrics._alarms import alarm_table
 from skutility.metrics._crps import crps
+from skutility.metrics._crps_scorer import make_crps_scorer
 from skutility.metrics._errors import (
     relevance_weighted_mae,
     relevance_weighted_rmse,
@@ -9,6 +10,7 @@ from skutility.metrics._errors import (
     sera,
 )
 from skutility.metrics._events import utility_fbeta, utility_precision, utility_recall
+from skutility.metrics._forecast import predicted_distribution as predicted_distribution
 from skutility.metrics._options import check_options as check_options
 from skutility.metrics._ranking import (
     utility_pr_auc,
@@ -36,6 +38,7 @@ from skutility.metrics._totals import (
 __all__ = [
     "alarm_table",
     "crps",
+    "make_crps_scorer",
     "make_utility_scorer",
     "mean_utility",
     "normalized_utility",

@@ -52,6 +52,12 @@ class RowScorer:
                 )
         return values
 
+    def _takes(self, model: Any, name: str) -> bool:
+        return _asks(model, name)
+
+    def _predict(self, estimator: Any, X: Any, params: dict[str, Any]) -> Any:
+        return predict_with(estimator, X, params)
+
     def __call__(
         self,
         estimator: Any,
@@ -61,8 +67,8 @@ class RowScorer:
         **given: Any,
     ) -> float:
         final = fitted_layers(estimator, same_units=True)[-1]
-        asked = {k: v for k, v in given.items() if _asks(final, k)}
-        y_pred = predict_with(estimator, X, asked)
+        asked = {k: v for k, v in given.items() if self._takes(final, k)}
+        y_pred = self._predict(estimator, X, asked)
         values = self._row_values(estimator, X, given)
         score = self.metric(
             y_true, y_pred, sample_weight=sample_weight, **self.options, **values

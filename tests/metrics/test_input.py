@@ -15,7 +15,7 @@ from tests.input_table import BAD_WEIGHTS, FAULTS, FORMS, whole_numbers
 
 Y, PRED = whole_numbers()
 UTILITY = su.Utility(loss="bounded").fit(Y)
-WITHOUT_UTILITY = ("make_utility_scorer", "crps", "alarm_table")
+WITHOUT_UTILITY = ("make_utility_scorer", "make_crps_scorer", "crps", "alarm_table")
 METRICS = [getattr(su, n) for n in su.metrics.__all__ if n not in WITHOUT_UTILITY]
 
 
