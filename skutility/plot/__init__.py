@@ -6,6 +6,7 @@ from skutility.plot._decision import DecisionDisplay
 from skutility.plot._mean_ranks import RankDisplay
 from skutility.plot._ranking import UtilityCurveDisplay
 from skutility.plot._relevance import RelevanceDisplay
+from skutility.plot._reliability import ReliabilityDisplay
 from skutility.plot._rules import RuleDisplay
 from skutility.plot._ser import SERCurveDisplay
 from skutility.plot._surface import UtilitySurfaceDisplay
@@ -16,6 +17,7 @@ __all__ = [
     "DecisionDisplay",
     "RankDisplay",
     "RelevanceDisplay",
+    "ReliabilityDisplay",
     "RuleDisplay",
     "SERCurveDisplay",
     "UtilityCurveDisplay",

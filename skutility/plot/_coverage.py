@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Floats, as_target, as_weights, check_lengths
-from skutility._wrapping import core_input
 from skutility.distribution import Distribution, as_distribution
+from skutility.metrics import predicted_distribution
 from skutility.plot._canvas import (
     axes,
     draw_curve,
@@ -184,16 +184,9 @@ class CoverageDisplay:
             The display, which holds the values and the artists.
         """
         model = final_model(estimator)
-        if not hasattr(model, "predict_distribution"):
-            raise ValueError(
-                f"A {type(model).__name__} has no predict_distribution. Wrap it in "
-                "DistributionRegressor."
-            )
         return cls.from_predictions(
             y,
-            model.predict_distribution(
-                core_input(estimator, X, same_units=True), **params
-            ),
+            predicted_distribution(estimator, X, params),
             sample_weight=sample_weight,
             name=name_of(getattr(model, "estimator_", model), name),
             ax=ax,
