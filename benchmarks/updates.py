@@ -8,8 +8,8 @@ CRPS without updates. A level is in standard deviations of the former errors.
 
 With --data, the folder of the benchmark `series`, the second table replays the new
 rows in time order. The river is updated daily, the smog daily with the outcomes known
-24 hours before, and the juice weekly. MAPIE's adaptive conformal intervals (ACI) get the
-same model's forecasts, its errors on five blocks of held-out rows, and the same
+24 hours before, and the juice weekly. MAPIE's adaptive conformal intervals (ACI) get
+the same model's forecasts, its errors on five blocks of held-out rows, and the same
 outcomes; the best of three step sizes is shown. The interval score is the width of the
 central 90% plus 20 times the distance by which it misses.
 """

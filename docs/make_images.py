@@ -108,6 +108,7 @@ def draw_overview(y_train, X_test, y_test, utility, plain, wrapped):
 def main():
     plt.switch_backend("Agg")
     run_example("early_warning")
+    run_example("backtest")
     run_example("find_rare_middle")
     run_example("choose_cost_ratio")
     run_example("run_a_study")

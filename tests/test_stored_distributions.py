@@ -17,6 +17,7 @@ import pytest
 from joblib.externals.loky import ProcessPoolExecutor
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 
 from skutility._input import FeatureReader
 from tests.releases import ROOT, load_stored
@@ -110,3 +111,10 @@ def test_an_old_name_is_found_before_the_package_is_imported(stored):
 def test_an_old_reader_takes_numeric_categories_as_numbers():
     frame = pd.DataFrame({"size": pd.Categorical([10, 25, None])})
     assert_array_equal(FeatureReader([0], {}).read(frame), [[10], [25], [np.nan]])
+
+
+def test_an_old_estimate_must_be_fitted_again_to_be_updated(stored):
+    (model, expected), (X, _) = stored["residuals"], ASKED["residuals"]
+    with pytest.raises(NotFittedError, match="Fit it again"):
+        model.update(X, X[:, 0])
+    assert_same(answers(model, X, {}), expected)

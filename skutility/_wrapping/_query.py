@@ -84,7 +84,7 @@ def make_query(
     for name in needed:
         given = exposure if name == "exposure" else params.get(name)
         if given is None:
-            advice = "; a scorer also needs make_utility_scorer(..., exposure=True)"
+            advice = "; make_utility_scorer also needs exposure=True"
             raise ValueError(
                 f"This model was fitted with {name} for each row, so it needs {name}= "
                 "to predict as well. In a search or a cross-validation, that takes "

@@ -1,0 +1,53 @@
+"""Replay three years week by week, with and without updates."""
+
+import copy
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import Ridge
+
+from skutility import AlarmUtility, Distribution, UtilityWeightedRegressor
+from skutility.plot import ReliabilityDisplay
+
+# Simulated smog. One year into the replay, a new factory adds to it.
+rng = np.random.default_rng(0)
+X, noise = rng.normal(size=(2184, 2)), rng.normal(size=2184)
+factory = np.arange(2184) >= 1456
+y = 100 + X @ [25, 10] + np.where(factory, 25 + 25 * noise, 15 * noise)
+
+# A warning costs 1, and smog without one costs 10.
+utility = AlarmUtility(150, hit=-1, false_alarm=-1, miss=-10)
+fitted = UtilityWeightedRegressor(Ridge(), utility=utility).fit(X[:1092], y[:1092])
+
+_, axes = plt.subplot_mosaic("AC;BC", figsize=(7.4, 4.2), layout="constrained")
+for name in "Fitted once", "Updated":
+    model, log, outlooks = copy.deepcopy(fitted), [], []
+    for week in np.arange(1092, 2184).reshape(-1, 7):
+        outlooks.append(model.predict_distribution(X[week]))
+        low, high = outlooks[-1].interval(0.9).T
+        held = (low <= y[week]) & (y[week] <= high)
+        earned = utility(y[week], model.predict(X[week]))
+        log.append(np.c_[held, earned, model.predict_utility(X[week])])
+        if name == "Updated":
+            model.update(X[week], y[week])
+
+    days = pd.DataFrame(np.vstack(log), columns=["held", "earned", "promised"])
+    periods = days.groupby(days.index // 182 + 1).mean()
+    (line,) = axes["A"].plot(periods["held"], marker="o", label=name)
+    axes["B"].plot(periods["earned"], marker="o", color=line.get_color())
+    axes["B"].plot(periods["promised"], linestyle=":", color=line.get_color())
+    outlook = Distribution(
+        np.vstack([week.outcomes for week in outlooks]),
+        np.vstack([week.weights for week in outlooks]),
+    )
+    ReliabilityDisplay.from_predictions(
+        y[1092:], outlook, limit=150, inclusive=True, name=name, ax=axes["C"]
+    )
+
+axes["A"].axhline(0.9, color="0.5", linewidth=1)
+axes["A"].set(ylabel="In the 90% interval", xticklabels=[])
+axes["A"].legend()
+axes["B"].set(xlabel="Half year", ylabel="Utility of a day")
+axes["B"].legend(["Earned", "Promised"])
+plt.show()

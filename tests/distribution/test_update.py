@@ -1,0 +1,172 @@
+"""After a lasting change, updates bring the distribution back to the truth."""
+
+import copy
+import pickle
+from functools import cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import lfilter
+from scipy.stats import norm
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import BayesianRidge, PoissonRegressor, Ridge
+
+from skutility import (
+    AsymmetricCost,
+    CustomUtility,
+    DistributionRegressor,
+    UtilityWeightedRegressor,
+    crps,
+)
+from tests.common import newsvendor
+
+
+def rows(n, seed, level=0, spread=1, memory=0):
+    x, noise = np.random.default_rng(seed).normal(size=(2, n))
+    noise = lfilter([(1 - memory**2) ** 0.5], [1, -memory], noise)
+    return x[:, None], 2 * x + level + spread * noise
+
+
+def as_kind(kind, X, y):
+    return X, np.exp(y / 4) if kind == "skewed" else y
+
+
+@cache
+def _fitted(kind):
+    inner = {"plain": Ridge(), "skewed": PoissonRegressor(alpha=0)}.get(kind)
+    method = "auto" if inner else "native"
+    model = DistributionRegressor(inner or BayesianRidge(), method=method)
+    return model.fit(*as_kind(kind, *rows(1000, 0)))
+
+
+def fitted(kind="plain"):
+    return copy.deepcopy(_fitted(kind))
+
+
+def covered(model, X, y):
+    low, high = model.predict_interval(X).T
+    return np.mean((low <= y) & (y <= high))
+
+
+@pytest.mark.parametrize("kind", ["plain", "skewed", "native"])
+@pytest.mark.parametrize("change", [(3, 2), (-5, 0.5)])
+def test_intervals_hold_again_200_rows_after_a_change(kind, change):
+    new = as_kind(kind, *rows(1000, 9, *change))
+    assert covered(fitted(kind), *new) < 0.3
+    shares = [
+        covered(fitted(kind).update(*as_kind(kind, *rows(200, seed, *change))), *new)
+        for seed in range(1, 5)
+    ]
+    assert 0.86 <= np.mean(shares) <= 0.94
+
+
+def test_a_change_that_ends_is_forgotten():
+    model, new = fitted().update(*rows(200, 1, 3, 2)), rows(1000, 9)
+    scores = (
+        crps(new[1], m.predict_distribution(new[0]))
+        for m in (model.update(*rows(200, 2)), fitted())
+    )
+    assert_allclose(*scores, rtol=0.02)
+
+
+@pytest.mark.parametrize(("memory", "wait"), [(0, 1), (0.95, 2)])
+def test_without_a_change_updates_cost_little_even_if_outcomes_are_late(memory, wait):
+    X, y = rows(3000, 1, memory=memory)
+    model = DistributionRegressor(Ridge()).fit(X[:2000], y[:2000])
+    plain, scores = crps(y[2000:], model.predict_distribution(X[2000:])), []
+    days = np.arange(2000, 3000).reshape(-1, 25)
+    for count, day in enumerate(days):
+        if count >= wait:
+            model.update(X[days[count - wait]], y[days[count - wait]])
+        scores.append(crps(y[day], model.predict_distribution(X[day])))
+    assert np.mean(scores) < 1.02 * plain
+
+
+def test_one_wild_value_moves_little():
+    X, y = rows(50, 1)
+    model = fitted().update(X, np.r_[y[:-1], 1e300])
+    assert_allclose(model.predict_interval(X), fitted().predict_interval(X), atol=0.05)
+
+
+def test_rows_may_come_one_by_one_and_the_state_does_not_grow():
+    (X, y), model = rows(40, 1, 3), fitted()
+    for row in range(len(y)):
+        model.update(X[[row]], y[[row]])
+    assert_allclose(model.predict(X), fitted().update(X, y).predict(X))
+    size = len(pickle.dumps(model))
+    assert len(pickle.dumps(model.update(*rows(500, 2, 3)))) < size + 200
+
+
+def test_a_pickle_keeps_updates_and_a_fit_forgets_them():
+    model, (X, y) = fitted(), rows(100, 1, 3)
+    inner = model.estimator_.predict(X)
+    moved = model.update(X, y).predict(X)
+    assert_allclose(moved, 2 * X[:, 0] + 3, atol=0.4)
+    assert_array_equal(model.estimator_.predict(X), inner)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), moved)
+    assert_array_equal(model.fit(*rows(1000, 0)).predict(X), fitted().predict(X))
+
+
+@pytest.mark.parametrize("utility", [AsymmetricCost(4), CustomUtility(newsvendor)])
+def test_decisions_follow(utility):
+    model = UtilityWeightedRegressor(Ridge(), utility=utility).fit(*rows(500, 0, 20))
+    X, y = rows(400, 1, 25, 3)
+    best = norm.ppf(0.8, 2 * X[:, 0] + 25, 3)
+    # The errors' standard deviation is 3.
+    assert np.abs(model.update(X, y).predict(X) - best).mean() < 0.4
+    assert np.abs(model.distribution_.predict(X) - 2 * X[:, 0] - 25).mean() < 0.4
+
+
+def test_counts_stay_whole_and_their_mean_in_proportion_to_the_exposure():
+    rng = np.random.default_rng(0)
+    X, days = rng.normal(size=(900, 1)), rng.uniform(1, 9, 900)
+    rate = np.exp(0.5 * X[:, 0]) * np.repeat([1, 3], [600, 300])
+    y, old, new = rng.poisson(rate * days), slice(600), slice(600, None)
+    model = DistributionRegressor(PoissonRegressor(alpha=0))
+    model.fit(X[old], y[old], exposure=days[old])
+    with pytest.raises(ValueError, match="needs exposure="):
+        model.update(X[new], y[new])
+    daily = model.update(X[new], y[new], exposure=days[new]).predict(X[new], exposure=1)
+    assert daily.mean() == pytest.approx(rate[new].mean(), rel=0.08)
+    assert_allclose(model.predict(X[new], exposure=30), 30 * daily)
+    outcomes = model.predict_distribution(X[new], exposure=2).outcomes
+    assert_array_equal(outcomes, outcomes.round().clip(0))
+
+
+def test_sales_that_met_the_stock_are_no_fall_in_demand():
+    X, y = rows(400, 1)
+    stock = 2 * X[:, 0]
+    told = fitted().update(X, np.minimum(y, stock), censored=y >= stock)
+    assert_allclose(told.predict_interval(X), fitted().predict_interval(X), atol=0.2)
+    untold = fitted().update(X, np.minimum(y, stock))
+    assert (untold.predict(X) < fitted().predict(X) - 0.2).all()
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "options", "message"),
+    [
+        ([[0], [1]], [1], {}, "X.*2.*y.*1"),
+        ([[0], [1]], [1, np.nan], {}, "y must be finite"),
+        ([[0], [np.nan]], [9, 9], {}, "NaN"),
+        ([[0, 1]], [9], {}, "2 features"),
+        ([[0], [1]], [9, 99], {}, "within bounds"),
+        ([[0]], [9], {"exposure": 1}, "exposure was not given to fit"),
+        ([[0]], [9], {"censored": [2]}, "censored must be True or False"),
+    ],
+)
+def test_a_failed_update_names_the_cause_and_changes_nothing(X, y, options, message):
+    model = fitted().set_params(bounds=(None, 50)).update(*rows(20, 1, 3))
+    before = pickle.dumps(model)
+    with pytest.raises(ValueError, match=message):
+        model.update(X, y, **options)
+    assert pickle.dumps(model) == before
+
+
+def test_update_needs_a_distribution():
+    X, y = rows(30, 0)
+    assert not hasattr(UtilityWeightedRegressor(Ridge(), decision=None), "update")
+    with pytest.raises(NotFittedError):
+        UtilityWeightedRegressor(Ridge()).update(X, y)
+    with pytest.raises(NotFittedError, match="constant"):
+        DistributionRegressor(Ridge()).fit(X, 0 * y).update(X, y)
