@@ -29,6 +29,7 @@ def upgraded(kind: type, state: State) -> State:
         vars(source).setdefault("levels", LEVELS)
         vars(source).setdefault("masses", MASSES)
     if issubclass(kind, Wrapper) and "estimator_" in state:
+        state = state | {"correlation_": None}
         # A frozen model may have been fitted on another order than the wrapper was.
         frozen = isinstance(layers(state["estimator"])[-1], FrozenEstimator)
         return state | {"_columns_": [] if frozen else _columns(state["estimator_"])}

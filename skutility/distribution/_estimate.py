@@ -8,6 +8,7 @@ import numpy as np
 
 from skutility._input import Floats, Indices, blocks, check_positions, names_of
 from skutility._wrapping import Query, Training, early_steps, fitted_layers
+from skutility.distribution._correlation import held_out_correlation
 from skutility.distribution._cross_fit import Unseen
 from skutility.distribution._evidence import gain, size_of
 from skutility.distribution._features import Features
@@ -44,6 +45,7 @@ class Estimate(Source):
     novelty: Novelty
     correction: float
     columns: list[str]
+    correlation: float | None
     kept: float = 1.0
 
     @classmethod
@@ -88,6 +90,7 @@ class Estimate(Source):
             Novelty.fit(last, rates[-1], base, law.h),
             1 - (after / before) ** 2 if after < before else 0.0,
             names_of(training.rows.X) if direct else [],
+            held_out_correlation(model, training, evidence[0], exposure, law, places),
         )
 
     def for_catalogue(self, model: Any, training: Training, rows: Indices) -> Self:

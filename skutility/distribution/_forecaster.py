@@ -8,13 +8,20 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from skutility._input import Floats
-from skutility._wrapping import Query, Wrapper, rows_in
+from skutility._wrapping import Query, Wrapper, draw_seed, rows_in
+from skutility.distribution._copula import (
+    check_correlation,
+    check_size,
+    numbered,
+    scenarios,
+)
 from skutility.distribution._distribution import (
     Distribution,
     check_levels,
     interval_levels,
     joined,
 )
+from skutility.distribution._total import totals
 
 if TYPE_CHECKING:
     from skutility.distribution._regressor import DistributionRegressor
@@ -111,3 +118,93 @@ class Forecaster(Wrapper):
         """
         levels = interval_levels(coverage)
         return self.predict_quantiles(X, levels, exposure=exposure, **params)
+
+    @available_if(has_distribution)
+    def predict_scenarios(
+        self,
+        X: Any,
+        size: int,
+        *,
+        groups: ArrayLike | None = None,
+        correlation: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        exposure: ArrayLike | None = None,
+        **params: Any,
+    ) -> Floats:
+        """Draw outcomes of all rows together, so that those of a group share a shock.
+
+        Each row keeps its own distribution. They are joined by a Gaussian copula, with
+        one correlation within groups and none between them.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+        size : int
+            The number of scenarios: at most 10⁷, and 10⁹ / n_samples.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with one label share a shock. None makes all rows one group.
+        correlation : float in [0, 1], default=None
+            That of the normal scores of two rows in a group; 0 is independence. None
+            is ``correlation_``, which needs ``groups`` of the same kind in ``fit``.
+        random_state : int, RandomState or None, default=None
+            Seeds the draws.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, size)
+            One scenario in each column.
+        """
+        model, query = self._asked(X, exposure, params)
+        labels = numbered(groups, rows_in(X))
+        return scenarios(
+            model._distributions(query),
+            labels,
+            check_size(size, len(labels)),
+            check_correlation(correlation, model.correlation_),
+            np.random.default_rng(draw_seed(random_state)),
+        )
+
+    @available_if(has_distribution)
+    def predict_total(
+        self,
+        X: Any,
+        groups: ArrayLike | None = None,
+        *,
+        correlation: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        exposure: ArrayLike | None = None,
+        **params: Any,
+    ) -> Distribution:
+        """Predict the distribution of the sum of y over each group of rows.
+
+        Its mean is exactly the sum of the rows' means. The rest is simulated as in
+        :meth:`predict_scenarios`, with 20,000 draws for up to 1,000 rows, which fall to
+        1,000 from 20,000 rows on.
+
+        Parameters
+        ----------
+        X, exposure, **params
+            As in :meth:`predict`.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with one label share a shock, and are summed. None makes all rows one
+            group.
+        correlation, random_state
+            As in :meth:`predict_scenarios`.
+
+        Returns
+        -------
+        Distribution
+            One row for each label, in the order of ``numpy.unique(groups)``.
+        """
+        model, query = self._asked(X, exposure, params)
+        labels = numbered(groups, rows_in(X))
+        if (np.diff(labels) < 0).any():
+            query = query.take(np.argsort(labels, kind="stable"))
+        parts = totals(
+            model._distributions(query),
+            np.bincount(labels),
+            check_correlation(correlation, model.correlation_),
+            np.random.default_rng(draw_seed(random_state)),
+        )
+        return joined(parts, labels.max() + 1)

@@ -32,6 +32,7 @@ from skutility.distribution._adapters import (
     check_native,
     has_own_distribution,
 )
+from skutility.distribution._correlation import correlation_of
 from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import (
     Distribution,
@@ -108,6 +109,9 @@ class DistributionRegressor(Forecaster):
     correction_ : float
         The share of the wrapped model's held-out squared error that the corrections
         removed; 0 if none was supported.
+    correlation_ : float or None
+        How far rows of one group err together, from 0 to 1. It is None unless ``fit``
+        got ``groups``, at least two of them with several rows.
     n_features_in_ : int
         The wrapped model's, if it has one.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -220,6 +224,7 @@ class DistributionRegressor(Forecaster):
 
         model, self._source_, self.method_ = self._learn(training, bounds, report)
         self.correction_ = getattr(self._source_, "correction", 0.0)
+        self.correlation_ = correlation_of(self._source_, model, training)
         self._keep(model, training)
         report("done")
         return self

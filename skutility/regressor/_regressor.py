@@ -95,6 +95,8 @@ default="auto"
     decision_ : str or None
         The decision step that was used. It is None also for a constant target, and for
         a catalogue on which the wrapped model's own forecast earns more.
+    correlation_ : float or None
+        That of ``distribution_``: how far rows of one group err together.
     n_features_in_ : int
         The wrapped model's, if it has one.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -208,6 +210,7 @@ default="auto"
         if self.decision is None:
             training.check_weights()
             model, self._policy_, self.decision_ = training.fit_all(), None, None
+            self.correlation_ = None
         else:
             shared = ("bounds", "cv", "n_jobs", "random_state", "verbose")
             distribution = DistributionRegressor(
@@ -219,6 +222,7 @@ default="auto"
                 distribution._source_, payoff, allowed, counted, kept
             )
             self._source_ = distribution._source_
+            self.correlation_ = distribution.correlation_
             self.decision_ = None if constant else distribution.method_
             model, self._distribution_ = distribution.estimator_, distribution
         self.utility_, self.weighting_, self._allowed_ = utility, weighting, allowed

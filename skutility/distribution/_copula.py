@@ -1,0 +1,111 @@
+"""Rows that err together: a Gaussian copula with one factor for each group.
+
+A row's outcome is its quantile at the normal score √ρ·shock + √(1 − ρ)·own. The shock
+is its group's, both terms are standard normal, and ρ is the correlation.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from skutility._input import (
+    MAX_CELLS,
+    Floats,
+    Indices,
+    blocks,
+    check_integer,
+    check_lengths,
+    check_limit,
+    check_number,
+    to_numpy,
+)
+from skutility._wrapping import check_groups
+from skutility.distribution._distribution import _MAX_DRAWS, Distribution
+
+
+def check_correlation(stated: Any, learned: float | None) -> float:
+    """Return the correlation that is stated, or else the one that was learned."""
+    if stated is not None:
+        return check_number(stated, "correlation", 0, 1)
+    if learned is None:
+        raise ValueError(
+            "This model has not learned how far rows err together: that takes groups= "
+            "in fit, with at least two groups of several rows. Fit it again with them, "
+            "or state correlation=, from 0 for independent rows to 1."
+        )
+    return learned
+
+
+def check_size(size: Any, n_rows: int) -> int:
+    size = check_integer(size, "size", 1)
+    check_limit(size * n_rows, "size times the number of rows", MAX_CELLS)
+    check_limit(size, "size", _MAX_DRAWS)
+    return size
+
+
+def numbered(groups: Any, n_rows: int) -> Indices:
+    """Number the rows' labels in sorted order; None is one group."""
+    if not n_rows:
+        raise ValueError("X is empty: it has no rows.")
+    if groups is None:
+        return np.zeros(n_rows, dtype=np.intp)
+    labels = to_numpy(groups)
+    if labels.shape[1:] not in ((), (1,)) or not labels.ndim:
+        raise ValueError(
+            f"groups must hold one label for each row of X; got shape {labels.shape}."
+        )
+    check_lengths(X=n_rows, groups=len(labels))
+    return np.unique(check_groups(labels, n_rows), return_inverse=True)[1]
+
+
+def thresholds(distribution: Distribution) -> Floats:
+    """Return the normal scores at which each outcome gives way to the next."""
+    weights = distribution.weights
+    # Each tail is summed from its own end, so that an impossible outcome stays so.
+    below = weights.cumsum(axis=1)[:, :-1]
+    above = weights[:, ::-1].cumsum(axis=1)[:, -2::-1]
+    return np.copysign(ndtri(np.minimum(below, above)), below - above)
+
+
+def outcomes_at(
+    distribution: Distribution, shock: Floats, own: Floats, correlation: float
+) -> Floats:
+    """Return each row's outcomes, for draws of the two terms of its normal score."""
+    draws = np.sqrt(correlation) * shock + np.sqrt(1 - correlation) * own
+    rows = zip(draws, distribution.outcomes, thresholds(distribution), strict=True)
+    for scores, outcomes, steps in rows:
+        scores[:] = outcomes[steps.searchsorted(scores)]
+    return draws
+
+
+def pieces(
+    parts: Iterable[Distribution], n_draws: int
+) -> Iterator[tuple[slice, Distribution]]:
+    """Cut blocks of rows further, so that their draws fit the CPU's cache."""
+    start = 0
+    for part in parts:
+        for rows in blocks(len(part), width=n_draws):
+            piece = part[rows]
+            yield slice(start, start + len(piece)), piece
+            start += len(piece)
+
+
+def scenarios(
+    parts: Iterable[Distribution],
+    groups: Indices,
+    size: int,
+    correlation: float,
+    rng: np.random.Generator,
+) -> Floats:
+    """Return ``size`` joint draws of the rows, which are independent of one another."""
+    draws = rng.standard_normal((len(groups), size))
+    # The draws of a group's first row are its shocks, which thus need no more memory.
+    first = np.unique(groups, return_index=True)[1][groups]
+    for rows in blocks(len(groups), width=size):
+        draws[rows] = draws[first[rows]]
+    for rows, piece in pieces(parts, size):
+        own = rng.standard_normal((len(piece), size))
+        draws[rows] = outcomes_at(piece, draws[rows], own, correlation)
+    return draws
