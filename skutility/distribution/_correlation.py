@@ -141,7 +141,7 @@ def _correlation(errors: _Errors, labels: Any, weights: Floats) -> float | None:
     seen, *series = (
         over_pairs(v)[kept] / alone[kept] for v in (scores, *errors.terms.T)
     )
-    counts = (np.bincount(groups, weights**2) / np.bincount(groups, weights))[kept]
+    counts = np.bincount(groups, weights**2)[kept] / np.bincount(groups, weights)[kept]
 
     def excess(correlation: float) -> float:
         expected = correlation * polyval(correlation, series)

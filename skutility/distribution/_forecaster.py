@@ -180,7 +180,8 @@ class Forecaster(Wrapper):
 
         Its mean is exactly the sum of the rows' means. The rest is simulated as in
         :meth:`predict_scenarios`, with 20,000 draws for up to 1,000 rows, which fall to
-        1,000 from 20,000 rows on.
+        1,000 from 20,000 rows on. In a large group of nearly independent rows, chances
+        under 10 in the number of draws are rough, and those under 1 are missed.
 
         Parameters
         ----------

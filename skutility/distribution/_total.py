@@ -94,6 +94,7 @@ def _at_levels(draws: Floats, weights: Floats) -> tuple[Floats, Floats]:
         up_to[row] = total[values.searchsorted(kept, "right")]
     tied = np.zeros((len(draws), len(EDGES)), dtype=bool)
     tied[:, 1:-1] = np.diff(outcomes) == 0
+    # Between two quantiles, the edge is that of a point mass on either side, if any.
     edges = EDGES[1:-1].clip(up_to[:, :-1], below[:, 1:])
     edges = np.where(tied[:, :-2], up_to[:, :-1], edges)
     edges = np.where(tied[:, 2:], below[:, 1:], edges)
@@ -105,15 +106,14 @@ def _with_extremes(
     outcomes: Floats, masses: Floats, draws: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
     """Add the outermost draws, to carry what lies beyond the levels into the mean."""
-    ends, chances = np.c_[draws.min(axis=1), draws.max(axis=1)], []
+    chances = []
     for side, sign in (0, -1), (-1, 1):
         beyond = (sign * (draws - outcomes[:, [side]])).clip(0)
         reach = beyond.max(axis=1)
         excess = np.einsum("rm,rm->r", weights, beyond)
         chances.append(excess / np.where(reach > 0, reach, 1) + _UNDRAWN)
-    return np.c_[ends[:, 0], outcomes, ends[:, 1]], np.c_[
-        chances[0], masses, chances[1]
-    ]
+    outcomes = np.c_[draws.min(axis=1), outcomes, draws.max(axis=1)]
+    return outcomes, np.c_[chances[0], masses, chances[1]]
 
 
 def _with_mean(

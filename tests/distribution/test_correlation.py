@@ -84,6 +84,14 @@ def test_groups_count_by_their_sample_weight():
     assert none - 0.03 < little < none
 
 
+def test_groups_of_next_to_no_weight_teach_nothing():
+    (y, groups), X = scores(0.8, 40, 5), np.arange(200.0)[:, None]
+    y = np.where(groups < 10, 3 * (-1) ** np.arange(200), y)
+    model = DistributionRegressor(Ridge())
+    model.fit(X, y, np.where(groups < 10, 1e-200, 1), groups)
+    assert model.correlation_ > 0.6
+
+
 def test_a_sample_of_a_large_table_keeps_rows_with_their_groups(monkeypatch):
     monkeypatch.setattr(_correlation, "_ASKED_ROWS", 1500)
     y, groups = scores(0.5, 20_000, 2)
