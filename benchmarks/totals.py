@@ -114,7 +114,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data", type=Path, help="folder of the files")
-    parser.add_argument("--seeds", type=int, default=3, help="runs of a simulation")
+    parser.add_argument("--seeds", type=int, default=2, help="runs of a simulation")
     args = parser.parse_args()
     header = ["Totals", "Correlation", "Inside", "If independent", "CRPS ÷ independent"]
     results = []
