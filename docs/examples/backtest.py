@@ -1,4 +1,4 @@
-"""Replay three years week by week, with and without updates."""
+"""Replay three years month by month, with and without updates."""
 
 import copy
 
@@ -21,25 +21,25 @@ utility = AlarmUtility(150, hit=-1, false_alarm=-1, miss=-10)
 fitted = UtilityWeightedRegressor(Ridge(), utility=utility).fit(X[:1092], y[:1092])
 
 _, axes = plt.subplot_mosaic("AC;BC", figsize=(7.4, 4.2), layout="constrained")
-for name in "Fitted once", "Updated":
+for name, color in {"Fitted once": "#0072B2", "Updated": "#D55E00"}.items():
     model, log, outlooks = copy.deepcopy(fitted), [], []
-    for week in np.arange(1092, 2184).reshape(-1, 7):
-        outlooks.append(model.predict_distribution(X[week]))
+    for month in np.arange(1092, 2184).reshape(-1, 26):
+        outlooks.append(model.predict_distribution(X[month]))
         low, high = outlooks[-1].interval(0.9).T
-        held = (low <= y[week]) & (y[week] <= high)
-        earned = utility(y[week], model.predict(X[week]))
-        log.append(np.c_[held, earned, model.predict_utility(X[week])])
+        held = (low <= y[month]) & (y[month] <= high)
+        earned = utility(y[month], model.predict(X[month]))
+        log.append(np.c_[held, earned, model.predict_utility(X[month])])
         if name == "Updated":
-            model.update(X[week], y[week])
+            model.update(X[month], y[month])
 
     days = pd.DataFrame(np.vstack(log), columns=["held", "earned", "promised"])
     periods = days.groupby(days.index // 182 + 1).mean()
-    (line,) = axes["A"].plot(periods["held"], marker="o", label=name)
-    axes["B"].plot(periods["earned"], marker="o", color=line.get_color())
-    axes["B"].plot(periods["promised"], linestyle=":", color=line.get_color())
+    axes["A"].plot(periods["held"], marker="o", color=color)
+    axes["B"].plot(periods["earned"], marker="o", color=color)
+    axes["B"].plot(periods["promised"], linestyle=":", color=color)
     outlook = Distribution(
-        np.vstack([week.outcomes for week in outlooks]),
-        np.vstack([week.weights for week in outlooks]),
+        np.vstack([month.outcomes for month in outlooks]),
+        np.vstack([month.weights for month in outlooks]),
     )
     ReliabilityDisplay.from_predictions(
         y[1092:], outlook, limit=150, inclusive=True, name=name, ax=axes["C"]
@@ -47,7 +47,8 @@ for name in "Fitted once", "Updated":
 
 axes["A"].axhline(0.9, color="0.5", linewidth=1)
 axes["A"].set(ylabel="In the 90% interval", xticklabels=[])
-axes["A"].legend()
 axes["B"].set(xlabel="Half year", ylabel="Utility of a day")
-axes["B"].legend(["Earned", "Promised"])
+above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "fontsize": "small"}
+axes["B"].legend(["Earned", "Promised"], ncols=2, **above)
+axes["C"].legend(**above)
 plt.show()

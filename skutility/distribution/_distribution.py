@@ -320,9 +320,7 @@ class Distribution:
         ndarray of shape (n_samples, size)
             The draws.
         """
-        size = check_integer(size, "size", 1)
-        check_limit(size * len(self), "size times the number of rows", MAX_CELLS)
-        check_limit(size, "size", _MAX_DRAWS)
+        size = check_size(size, len(self))
         draws = check_random_state(random_state).uniform(size=(len(self), size))
         for rows in blocks(len(self), width=size):
             draws[rows] = quantiles_at(self[rows], draws[rows])
@@ -429,6 +427,14 @@ def check_levels(given: ArrayLike, name: str, n_rows: int) -> Floats:
         )
     check_limit(levels.size * n_rows, f"{name} times the number of rows", MAX_CELLS)
     return levels
+
+
+def check_size(size: Any, n_rows: int) -> int:
+    """Return the number of draws in each row."""
+    size = check_integer(size, "size", 1)
+    check_limit(size * n_rows, "size times the number of rows", MAX_CELLS)
+    check_limit(size, "size", _MAX_DRAWS)
+    return size
 
 
 def interval_levels(coverage: float) -> list[float]:

@@ -110,8 +110,7 @@ def _size(z: Floats) -> Floats:
 
 def _evidence(stated: Distribution, y: Floats, censored: Mask, reach: Floats) -> Floats:
     """Return each row's score, worth and unit, for the level and for the spread."""
-    seen = cell_of(stated, y)
-    seen[1, censored] = 1
+    seen = cell_of(stated, y, censored)
     # The value that was seen goes with the outcomes, and has no weight among them.
     cells = np.concatenate([own_cells(stated), seen[:, :, None]], axis=2)
     weights = np.pad(stated.weights, ((0, 0), (0, 1)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from skutility._input import Floats, Indices, blocks, check_positions, names_of
 from skutility._wrapping import Query, Training, early_steps, fitted_layers
+from skutility.distribution._correlation import held_out_correlation
 from skutility.distribution._cross_fit import Unseen
 from skutility.distribution._drift import usual_swings
 from skutility.distribution._evidence import gain, size_of
@@ -48,6 +49,7 @@ class Estimate(Source):
     correction: float
     columns: list[str]
     swings: Floats = field()
+    correlation: float | None
     kept: float = 1.0
 
     @classmethod
@@ -102,6 +104,7 @@ class Estimate(Source):
             usual_swings(
                 law, places[len(places) - n_last :], last.y[len(last.y) - n_last :]
             ),
+            held_out_correlation(training, first, exposure, law, places),
         )
         return estimate, first.rows, places[: len(first.rows)]
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import ndtr
 
-from skutility._input import Floats
+from skutility._input import Floats, Mask
 from skutility.distribution._distribution import Distribution
 
 # Normal scores, out to where a cell is too small to be told from its neighbour.
@@ -19,10 +19,12 @@ _LEVELS = ndtr(_SCORES)
 _LEAST = 1e-7
 
 
-def cell_of(distribution: Distribution, y: Floats) -> Floats:
-    """Return the cell of each row's ``y``."""
+def cell_of(
+    distribution: Distribution, y: Floats, censored: Mask | bool = False
+) -> Floats:
+    """Return the cell of each row's ``y``; if ``censored``, it has all values above."""
     outcomes, weights = distribution.outcomes, distribution.weights
-    masks = outcomes < y[:, None], outcomes <= y[:, None]
+    masks = outcomes < y[:, None], outcomes <= np.where(censored, np.inf, y)[:, None]
     return np.array([np.einsum("rm,rm->r", weights, mask) for mask in masks])
 
 
