@@ -9,6 +9,8 @@ from skutility._input import Floats, State
 from skutility._stored._levels import LEVELS, MASSES
 from skutility._wrapping import Wrapper, fitted_layers, layers
 from skutility.distribution import NativeSource
+from skutility.regressor import UtilityWeightedRegressor
+from skutility.rules import UtilityRuleRegressor
 
 
 class Terrain(NamedTuple):
@@ -23,6 +25,10 @@ class Terrain(NamedTuple):
 
 def upgraded(kind: type, state: State) -> State:
     """Return the state of an estimator of the class ``kind`` in format 3."""
+    if issubclass(kind, UtilityWeightedRegressor | UtilityRuleRegressor):
+        state = state | {"action_bounds": None}
+    if "_allowed_" in state:
+        state = state | {"_limits_": None}
     source = state.get("_source_")
     if issubclass(kind, Wrapper) and isinstance(source, NativeSource):
         # In place, since a regressor and its distribution_ share one source.

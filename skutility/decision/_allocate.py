@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._input import Bounds, Floats, as_row_values, blocks, check_number
-from skutility.decision._allowed import Allowed, Choices
+from skutility._input import Floats, as_row_values, blocks, check_number
+from skutility.decision._allowed import Allowed, Choices, RowBounds
 from skutility.decision._best import extent
 from skutility.decision._knapsack import Menu, solve
 from skutility.decision._search import QUICK, THOROUGH, Search
@@ -36,7 +36,7 @@ def allocate(
     budget: float,
     unit_cost: ArrayLike = 1,
     choices: Choices = None,
-    bounds: Bounds | None = None,
+    bounds: RowBounds | None = None,
     **row_values: ArrayLike,
 ) -> Floats:
     """Return the actions of highest total expected utility that a budget allows.
@@ -56,8 +56,9 @@ def allocate(
         How much of the budget one unit takes; at least 0.
     choices : "integer" or list of float, default=None
         The actions that exist.
-    bounds : (float or None, float or None), default=None
-        The range of each action. Without a list of choices, an open low side is 0.
+    bounds : (low, high), default=None
+        The range of each action, as in :func:`best_prediction`: an end may have a value
+        for each row. Without a list of choices, an open low side is 0.
     **row_values : float or array-like of shape (n_samples,)
         The values that the utility needs for each row.
 
@@ -83,13 +84,13 @@ def allocate(
         raise ValueError(f"unit_cost must not be negative; got {cost.min():g}.")
     shared = {"unit_cost": cost} if "unit_cost" in payoff.per_row else {}
     values = values_for(payoff, row_values | shared, len(given))
-    allowed = Allowed.of(choices, bounds)
-    if np.isinf(allowed.low):
-        allowed = replace(allowed, low=min(0.0, allowed.high))
-    if (least := math.fsum(cost * allowed.low)) > budget:
+    allowed = Allowed.of(choices).within(bounds, "bounds", len(given))
+    low = np.where(np.isinf(allowed.low), np.minimum(allowed.high, 0), allowed.low)
+    allowed = replace(allowed, low=low)
+    if (least := math.fsum(cost * low)) > budget:
         raise ValueError(
-            f"budget is {budget:g}, but the least allowed action, {allowed.low:g}, in "
-            f"every row already costs {least:g}."
+            f"budget is {budget:g}, but the least allowed action in every row already "
+            f"costs {least:g}."
         )
     search = Search.plan(payoff, allowed, extent(given), values)
     effort = THOROUGH if len(given) <= _FEW_ROWS else QUICK
@@ -102,7 +103,7 @@ def allocate(
     for hair in _HAIRS:
         with np.errstate(all="ignore"):
             actions = solve(menus, max(spare - hair * (abs(budget) + abs(least)), 0))
-        if _spent(cost, actions) <= budget or (actions == allowed.low).all():
+        if _spent(cost, actions) <= budget or (actions == low).all():
             left = budget - _spent(cost, actions)
             more = _topped_up(
                 given, payoff, values, search, actions, wanted, cost, left
@@ -142,9 +143,10 @@ def _menus(
         len(given), width=max(len(shares), given.outcomes.shape[1] // 2)
     ):
         stakes = search.cut(given[rows], payoff, take_values(values, rows))
-        top = most[rows, None]
-        steps = allowed.nearest(allowed.low + (top - allowed.low) * shares)
-        tried = np.minimum(np.c_[steps, top, search.candidates(stakes, effort)], top)
+        top, here = most[rows, None], search.take(rows)
+        low = np.reshape(here.allowed.low, (-1, 1))
+        steps = here.allowed.nearest(low + (top - low) * shares)
+        tried = np.minimum(np.c_[steps, top, here.candidates(stakes, effort)], top)
         tried = _distinct(np.sort(np.where(cost[rows, None] > 0, tried, top)))
         yield Menu(rows, tried, stakes.expected(tried), cost[rows])
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._input import Bounds, Floats, as_row_values
-from skutility.decision._allowed import Allowed, Choices
+from skutility._input import Floats, as_row_values
+from skutility.decision._allowed import Allowed, Choices, RowBounds
 from skutility.decision._search import THOROUGH, Search
 from skutility.decision._stakes import Stakes
 from skutility.distribution import Distribution, as_distribution, row_blocks
@@ -22,7 +22,7 @@ def best_prediction(
     utility: UtilityLike,
     weights: ArrayLike | None = None,
     choices: Choices = None,
-    bounds: Bounds | None = None,
+    bounds: RowBounds | None = None,
     **row_values: ArrayLike,
 ) -> Floats:
     """Return, for each row of possible outcomes, the value of highest expected utility.
@@ -42,10 +42,11 @@ def best_prediction(
         For an array, each outcome's probability, on any scale; None makes them equal.
     choices : "integer" or list of float, default=None
         The actions that exist; a list need not be in the units of y.
-    bounds : (float or None, float or None), default=None
-        The range that is searched, and in which the result lies. An open side reaches
-        as far as the row's outcomes, so give one if ordering 0, or more than could be
-        sold, may pay.
+    bounds : (low, high), default=None
+        The range that is searched, and in which the result lies. Each end is a number,
+        or an array-like with one for each row. None or an infinite value leaves a side
+        open. That reaches as far as the row's outcomes, so give an end if ordering 0,
+        or more than could be sold, may pay.
     **row_values : float or array-like of shape (n_samples,)
         The values that the utility needs for each row.
 
@@ -65,12 +66,13 @@ def best_prediction(
     array([60.,  7.])
     >>> best_prediction([[10, 20, 60], [5, 6, 7]], utility=profit, choices=[0, 12, 24])
     array([24., 12.])
+    >>> best_prediction([[10, 20, 60], [5, 6, 7]], utility=profit, bounds=(0, [50, 4]))
+    array([50.,  4.])
     """
     payoff, distribution = payoff_of(utility), as_distribution(outcomes, weights)
     values = values_for(payoff, row_values, len(distribution))
-    search = Search.plan(
-        payoff, Allowed.of(choices, bounds), extent(distribution), values
-    )
+    allowed = Allowed.of(choices).within(bounds, "bounds", len(distribution))
+    search = Search.plan(payoff, allowed, extent(distribution), values)
     return search(distribution, payoff, distribution.mean(), values, THOROUGH).best
 
 

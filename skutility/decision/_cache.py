@@ -81,7 +81,7 @@ class Table:
         They are ``action``, the one nearest to it, and the least and greatest around.
         """
         around = self.choice.best.take(self.corners(places)[0])
-        known = Allowed.of(self.choice.best, None)
+        known = Allowed.of(self.choice.best)
         return np.c_[
             action, known.nearest(action), around.min(axis=0), around.max(axis=0)
         ]

@@ -129,7 +129,8 @@ def _middle(
     the outcomes inside. If there are none it is halfway, on a scale that turns
     logarithmic far from them.
     """
-    low, high = allowed.beside(left)[1], allowed.beside(right)[0]
+    low = allowed.around(np.nextafter(left, np.inf))[1]
+    high = allowed.around(np.nextafter(right, -np.inf))[0]
     first, last = _count(outcomes, row, np.array([low, np.nextafter(high, np.inf)]))
     center = outcomes[row, 0]
     unit = np.maximum(outcomes[row, -1] - center, np.abs(center))

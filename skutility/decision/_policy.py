@@ -50,7 +50,8 @@ class Policy:
             return direct
         table = Table.build(chart, family, direct.search, payoff)
         rows = Located(slice(None), chart.sample[:, 0], chart.sample)
-        exact = direct.decide(family, rows, payoff, {})
+        allowed = direct.search.allowed
+        exact = direct.decide(family, rows, payoff, {}, allowed)
         stakes = direct.search.cut(family(chart.sample), payoff, {})
         excess = stakes.each(exact) - stakes.worth(exact)[:, None]
         risk = (np.abs(excess) * stakes.weights).sum(axis=1).mean()
@@ -60,31 +61,44 @@ class Policy:
         judge = direct.search.cut(family(places), payoff, {})
         for checks, loss in (False, _MAX_LOSS / 2), (True, _MAX_LOSS):
             cached = cls(direct.search, table, checks)
-            both = np.c_[exact, cached.decide(family, rows, payoff, {})]
+            both = np.c_[exact, cached.decide(family, rows, payoff, {}, allowed)]
             worth = judge.expected(np.tile(both, (len(_SHIFTS), 1))).mean(axis=0)
             if worth[1] >= worth[0] - loss * risk:
                 return cached
         return direct
 
     def decide(
-        self, family: Family, located: Located, payoff: Payoff, values: RowValues
+        self,
+        family: Family,
+        located: Located,
+        payoff: Payoff,
+        values: RowValues,
+        allowed: Allowed,
     ) -> Floats:
-        """Return each row's action; ties go towards its forecast."""
+        """Return each row's action; ties go towards its forecast.
+
+        What is ``allowed`` by row takes the place of the range that ``fit`` saw.
+        """
         _, forecast, places = located
+        search = self.search.over(allowed) if allowed.by_row else self.search
         actions, left = np.empty(len(places)), np.arange(len(places))
         if self.table:
             choice, torn = self.table.look_up(places)
             actions = choice.towards(forecast)
-            left = np.flatnonzero(~self.table.covers(places))
             if len(rows := np.flatnonzero(torn | self.checks)):
                 rivals = self.table.rivals(places[rows], actions[rows])
                 actions[rows] = self._best_of(rivals, family, places[rows], payoff)
+            actions = self.search.allowed.nearest(actions)
+            # The best action of a wider range is the best of any part that holds it.
+            known = self.table.covers(places) & self.search.covers(search.allowed)
+            left = np.flatnonzero(~known | (search.allowed.clip(actions) != actions))
         effort = QUICK if values else STEADY
         for part, distribution in family.in_blocks(places[left]):
             own = take_values(values, rows := left[part])
-            choice = self.search(distribution, payoff, forecast[rows], own, effort)
-            actions[rows] = choice.towards(forecast[rows])
-        return self.search.allowed.nearest(actions)
+            here, anchor = search.take(rows), forecast[rows]
+            choice = here(distribution, payoff, anchor, own, effort)
+            actions[rows] = choice.towards(anchor)
+        return search.allowed.nearest(actions)
 
     def _best_of(
         self, rivals: Floats, family: Family, places: Floats, payoff: Payoff

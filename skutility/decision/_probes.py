@@ -35,12 +35,17 @@ def defined_range(
     if not payoff.calls_user_code:
         return -np.inf, np.inf
 
+    # Outcomes far from limited actions may overflow, and be no less possible for that.
+    free = Allowed(whole=allowed.whole) if allowed.listed is None else allowed
+
     def accepts(trials: Floats, known: float) -> bool:
         values = np.r_[trials, known]
-        actions = allowed.nearest(values)
-        table = tried(payoff, values[:, None], actions[None, :], row)
+        tables = (
+            tried(payoff, values[:, None], among.nearest(values)[None, :], row)
+            for among in (allowed, free)
+        )
         # A steep side may overflow far from the outcome; that is ruin, not an error.
-        return not np.isnan(table).any() and bool(np.isfinite(table.max(axis=1)).all())
+        return any(np.isfinite(table.max(axis=1)).all() for table in tables)
 
     limits = []
     for end, sign in (lowest, -1), (highest, 1):
@@ -100,9 +105,10 @@ def check_on_target(
         return
     rows = np.argsort(y)[np.linspace(0, len(y) - 1, _PAIRED).astype(np.intp)]
     truth, row = y[rows, None], take_values(values, rows[:, None])
-    actions = allowed.nearest(y[rows]) if allowed.few is None else allowed.few
+    allowed, some = allowed.take(rows), y[rows] if allowed.few is None else allowed.few
+    actions = allowed.nearest(np.tile(some, (_PAIRED, 1)))
     # An array that the function closes over cannot have the length of both calls.
-    payoff.trial(truth[1:], actions[:1], **take_values(row, slice(1, None)))
+    payoff.trial(truth[1:], actions[1:, :1], **take_values(row, slice(1, None)))
     if _is_loss(payoff, truth, payoff.trial(truth, actions, **row), allowed, row):
         warn(
             "Exact predictions are the worst under this utility, and higher is taken "

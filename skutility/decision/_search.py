@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skutility._input import Floats, blocks
+from skutility._input import Floats, Indices, Mask, blocks
 from skutility.decision._allowed import Allowed
 from skutility.decision._maximise import by_row, maximise
 from skutility.decision._peaks import Choice, choose, without_slight_gains
@@ -55,9 +55,9 @@ THOROUGH = Effort(outcomes=63, even=126, knots=4096, cells=1024, precision=1e-6)
 class Search:
     """Where to look for the best action. It holds no payoff, so it can be pickled.
 
-    A row's range is that of its outcomes and of ``reach``, which may be empty.
-    ``knots`` and ``spikes`` are tried in every row. Outcomes are cut off where
-    ``domain`` ends.
+    A row's range is what is ``allowed``. An open side goes as far as its outcomes and
+    ``reach``, which may be empty. ``knots`` and ``spikes`` are tried in every row.
+    Outcomes are cut off where ``domain`` ends.
     """
 
     allowed: Allowed
@@ -76,15 +76,14 @@ class Search:
         reach: tuple[float, float] = (np.inf, -np.inf),
     ) -> Self:
         """Study the payoff, given a sample of outcomes that holds their extremes."""
-        reach = (
-            allowed.low if np.isfinite(allowed.low) else reach[0],
-            allowed.high if np.isfinite(allowed.high) else reach[1],
-        )
-        spikes, knots = np.empty(0), payoff.knots
+        spikes, knots, hull = np.empty(0), payoff.knots, allowed.hull
         if not allowed.discrete:
-            hull = np.r_[min(reach[0], outcomes.min()), max(reach[1], outcomes.max())]
-            (low, high), row = allowed.nearest(hull), take_values(values, slice(1))
-            spikes = find_spikes(payoff, outcomes, low, high, row)
+            known = np.r_[outcomes.min(), outcomes.max(), reach, hull.low, hull.high]
+            known, row = (
+                hull.clip(known[np.isfinite(known)]),
+                take_values(values, slice(1)),
+            )
+            spikes = find_spikes(payoff, outcomes, known.min(), known.max(), row)
         if isinstance(payoff, Surface):
             knots = np.union1d(knots, payoff.curve.turning_points)
         return cls(allowed, reach, knots, spikes)
@@ -93,17 +92,32 @@ class Search:
     def for_target(
         cls, payoff: Payoff, allowed: Allowed, y: Floats, values: RowValues
     ) -> Self:
-        """Plan a model's search, which covers 0 and the target's whole range."""
-        domain = defined_range(payoff, y, allowed, take_values(values, slice(1)))
+        """Plan a model's search, over 0, the target's range and all rows' limits."""
+        first = take_values(values, slice(1))
+        domain = defined_range(payoff, y, allowed.take(0), first)
         reach = float(y.min()), float(y.max())
         if not isinstance(payoff, Surface):
             reach = min(reach[0], max(0, domain[0])), max(reach[1], min(0, domain[1]))
         search = cls.plan(payoff, allowed, y, values, reach)
+        return replace(search, knots=payoff.knots, domain=domain).over(allowed.hull)
+
+    def over(self, allowed: Allowed) -> Self:
+        """Return the search among other actions, as far as the domain holds them."""
         if allowed.listed is None:
-            low, high = np.clip(domain, allowed.low, allowed.high)
-            inside = (np.ceil(low), np.floor(high)) if allowed.whole else (low, high)
-            allowed = replace(allowed, low=min(inside), high=max(inside))
-        return replace(search, allowed=allowed, knots=payoff.knots, domain=domain)
+            low, high = (np.clip(end, allowed.low, allowed.high) for end in self.domain)
+            ends = allowed.around(low)[1], allowed.around(high)[0]
+            allowed = replace(allowed, low=np.minimum(*ends), high=np.maximum(*ends))
+        return replace(self, allowed=allowed)
+
+    def take(self, rows: Indices | slice) -> Self:
+        return replace(self, allowed=self.allowed.take(rows))
+
+    def covers(self, other: Allowed) -> Mask:
+        """Tell for which rows this search tries all that their own would."""
+        ends = np.array([self.allowed.low, self.allowed.high])
+        low, high = np.where(np.isfinite(ends), ends, self.reach)
+        below = (other.low == ends[0]) | (other.low >= low)
+        return below & ((other.high == ends[1]) | (other.high <= high))
 
     def cut(
         self, distribution: Distribution, payoff: Payoff, values: RowValues
@@ -124,11 +138,11 @@ class Search:
         width = max(distribution.outcomes.shape[1], 4 * effort.outcomes + n_knots)
         for rows in blocks(len(anchor), _BLOCK, width):
             part, own = distribution[rows], take_values(values, rows)
-            stakes = self.cut(part, payoff, own)
+            stakes, here = self.cut(part, payoff, own), self.take(rows)
             if (level := payoff.best_level(**own)) is not None:
-                found.append(self._quantile(stakes, quantiles_at(part, level[:, None])))
+                found.append(here._quantile(stakes, quantiles_at(part, level[:, None])))
             else:
-                found.append(self._maximise(stakes, anchor[rows, None], effort))
+                found.append(here._maximise(stakes, anchor[rows, None], effort))
         return Choice(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
     def _quantile(self, stakes: Stakes, quantile: Floats) -> Choice:
@@ -142,11 +156,11 @@ class Search:
 
     def _maximise(self, stakes: Stakes, anchor: Floats, effort: Effort) -> Choice:
         allowed, outcomes = self.allowed, stakes.outcomes
-        anchor = stakes.snapped(anchor).clip(allowed.low, allowed.high)
+        anchor = allowed.clip(stakes.snapped(anchor))
         start = allowed.nearest(anchor)
         first = np.hstack([start, self.candidates(stakes, effort)])
         hair = effort.precision * stakes.deviation * (not allowed.discrete)
-        actions, worth = maximise(stakes.of_rows, first, outcomes, allowed, hair)
+        actions, worth = maximise(stakes.of_rows, first, outcomes, allowed.hull, hair)
         stakes.check_defined(actions, worth)
         if isinstance(stakes.payoff, Surface):
             worth = without_slight_gains(actions, worth, start, hair[:, None])
@@ -163,13 +177,21 @@ class Search:
             low[stakes.mean > 0] = 0
         if self.reach[0] < 0 == self.reach[1]:
             high[stakes.mean < 0] = 0
-        return np.c_[self.allowed.around(low)[0], self.allowed.around(high)[1]]
+        allowed = self.allowed
+        low = np.where(np.isfinite(allowed.low), allowed.low, low)
+        high = np.where(np.isfinite(allowed.high), allowed.high, high)
+        return np.c_[allowed.around(low)[0], allowed.around(high)[1]]
 
     def marks(self, stakes: Stakes, effort: Effort) -> Marks:
         """Scan the payoff of each row's lowest, middle and highest outcome."""
-        three = np.linspace(0, stakes.outcomes.shape[1] - 1, 3).astype(np.intp)
-        few = replace(stakes, outcomes=stakes.outcomes[:, three])
-        return scan(few, self._ends(stakes), effort.cells, self.allowed.whole)
+        outcomes, ends = stakes.outcomes, self._ends(stakes)
+        three = outcomes[:, np.linspace(0, outcomes.shape[1] - 1, 3).astype(np.intp)]
+        # A jump that moves with the outcome may show only for one near the range.
+        rows = np.flatnonzero((inside := three[:, 1].clip(*ends.T)) != three[:, 1])
+        nearest = np.abs(outcomes[rows] - inside[rows, None]).argmin(axis=1)
+        three[rows, 1] = outcomes[rows, nearest]
+        few = replace(stakes, outcomes=three)
+        return scan(few, ends, effort.cells, self.allowed.whole)
 
     def _corners(self, stakes: Stakes, ends: Floats, effort: Effort) -> Floats:
         """Return each row's ends, and what a scan marks between them."""
@@ -189,7 +211,7 @@ class Search:
         """Return each row's first candidates, which are allowed actions."""
         allowed, payoff, n_rows = self.allowed, stakes.payoff, len(stakes.outcomes)
         if (few := allowed.few) is not None:
-            return np.broadcast_to(few, (n_rows, len(few)))
+            return allowed.clip(_table([few], n_rows))
         low, high = np.hsplit(ends := self._ends(stakes), 2)
         shares = np.linspace(0, 1, 2 + effort.even)
         plain = [

@@ -9,20 +9,19 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._input import (
-    Bounds,
-    Floats,
-    check_bounds,
-    check_inside,
-    forget_fit,
-    warn,
-    with_columns,
-)
+from skutility._input import Bounds, Floats, forget_fit, warn, with_columns
 from skutility._wrapping import Query, Training, consumes, rows_in
-from skutility.decision import Allowed, Choices, Policy, check_on_target
+from skutility.decision import Choices, Policy, check_on_target
 from skutility.distribution import DistributionRegressor, Forecaster, has_distribution
 from skutility.metrics import mean_utility
-from skutility.regressor._repeats import loses_on_repeats
+from skutility.regressor._limits import (
+    ActionBounds,
+    allowed_in_fit,
+    allowed_in_rows,
+    checked_bounds,
+    limit_names,
+)
+from skutility.regressor._repeats import loses_on_repeats, trusted
 from skutility.regressor._settings import check_params, choose_weighting
 from skutility.regressor._weighting import row_weights
 from skutility.utility import (
@@ -69,7 +68,13 @@ default="auto"
         :class:`DistributionRegressor`. ``"forecast"`` makes the prediction a function
         of the wrapped model's forecast alone. None is no decision step.
     bounds : (float or None, float or None), default=None
-        The lowest and highest value of y, and of a prediction; None leaves a side open.
+        The lowest and highest value of y; None leaves a side open. They limit the
+        predictions too, unless ``action_bounds`` or a list of ``choices`` is given.
+    action_bounds : (float, str or None, float, str or None), default=None
+        The lowest and highest prediction, such as what a shelf holds; y may lie
+        outside. A name stands for a value in each row: that keyword of ``fit``,
+        ``predict`` and ``score``, or else that column of X. None or an infinite value
+        leaves a side open. With ``decision=None``, the forecast is clipped.
     choices : "integer" or list of float, default=None
         The actions that exist; a list need not be in the units of y.
     cv : int, splitter, iterable of splits or None, default=5
@@ -124,6 +129,7 @@ default="auto"
         weighting: str | float = "auto",
         decision: str | None = "auto",
         bounds: Bounds | None = None,
+        action_bounds: ActionBounds | None = None,
         choices: Choices = None,
         cv: Any = 5,
         n_jobs: int | None = None,
@@ -135,6 +141,7 @@ default="auto"
         self.weighting = weighting
         self.decision = decision
         self.bounds = bounds
+        self.action_bounds = action_bounds
         self.choices = choices
         self.cv = cv
         self.n_jobs = n_jobs
@@ -170,8 +177,8 @@ default="auto"
             y / exposure with weights in proportion, and decisions are in units of y.
             Validation rows, as in ``eval_set``, need theirs as ``eval_exposure=``.
         **fit_params
-            The values that the utility needs for each row. Others go to the wrapped
-            model's ``fit``, and those with one entry per row are cut to each fold.
+            Each row's values for the utility and ``action_bounds``. Others go to the
+            wrapped model's ``fit``, cut to each fold if they have one entry per row.
 
         Returns
         -------
@@ -180,22 +187,22 @@ default="auto"
         """
         forget_fit(self)
         check_params(self)
-        allowed = Allowed.of(self.choices, self.bounds)
-        names = names_per_row(self.utility)
-        ours = [name for name in names if not consumes(self.estimator, "fit", name)]
+        given = fit_params | {"exposure": exposure}
+        shared_allowed, limits, allowed = allowed_in_fit(self, X, given)
+        names, asked = names_per_row(self.utility), self._also_requested()
+        ours = [name for name in asked if not consumes(self.estimator, "fit", name)]
         params = {k: v for k, v in fit_params.items() if k not in ours}
         training = Training.of(self, X, y, sample_weight, groups, exposure, params)
         target, counted = training.y, training.counted
-        check_inside(counted, check_bounds(self.bounds))
+        checked_bounds(self.bounds, counted)
 
         utility = fit_utility(self.utility, target, training.user_weights)
         payoff = payoff_of(utility)
-        given = fit_params | {"exposure": exposure}
         values = training_values(
             payoff, {k: given.get(k) for k in names}, len(target), X
         )
-        kept = take_values(values, training.case_weights > 0)
-        check_on_target(payoff, counted, allowed, kept)
+        kept = take_values(values, rows := np.flatnonzero(training.case_weights))
+        check_on_target(payoff, counted, allowed.take(rows), kept)
         if constant := not np.ptp(counted):
             warn(
                 f"The target is constant ({len(counted)} sample(s) of {counted[0]:g}), "
@@ -216,14 +223,15 @@ default="auto"
                 **{name: getattr(self, name) for name in shared},
             )._fit(training)
             self._policy_ = Policy.fit(
-                distribution._source_, payoff, allowed, counted, kept
+                distribution._source_, payoff, allowed.take(rows), counted, kept
             )
             self._source_ = distribution._source_
             self.decision_ = None if constant else distribution.method_
             model, self._distribution_ = distribution.estimator_, distribution
-        self.utility_, self.weighting_, self._allowed_ = utility, weighting, allowed
+        self.utility_, self.weighting_ = utility, weighting
+        self._allowed_, self._limits_ = shared_allowed, limits
         self._keep(model, training)
-        if self.decision_ and loses_on_repeats(self, training, values):
+        if self.decision_ and loses_on_repeats(self, training, values, allowed):
             self.decision_ = None
             warn(
                 "Most training rows are exact repeats, as in a catalogue. On such rows "
@@ -242,7 +250,7 @@ default="auto"
         return row_values(payoff, own, rows_in(X), X) if own else {}
 
     def _for_model(self, params: dict[str, Any]) -> dict[str, Any]:
-        own = payoff_of(self.utility_).per_row
+        own = [*payoff_of(self.utility_).per_row, *limit_names(self._limits_)]
         return {name: value for name, value in params.items() if name not in own}
 
     def _decide(
@@ -251,6 +259,8 @@ default="auto"
         """Return the decisions or, with ``expect``, their expected utility."""
         check_is_fitted(self)
         values = self._row_values(X, exposure, params)
+        given = params | {"exposure": exposure}
+        allowed = allowed_in_rows(self._allowed_, self._limits_, X, given)
         query = self._query(X, exposure, self._for_model(params))
         policy, payoff = self._policy_, payoff_of(self.utility_)
         if policy is None:
@@ -258,14 +268,14 @@ default="auto"
                 raise NotFittedError(
                     "This model was fitted with decision=None; fit it again."
                 )
-            return self._allowed_.nearest(query.forecast(self.estimator_))
+            return allowed.nearest(query.forecast(self.estimator_))
         source, results = self._source_, []
         for located in source.locate(self.estimator_, query):
-            own = take_values(values, located.rows)
-            if self.decision_ is None and not self._allowed_.discrete:
-                actions = self._allowed_.nearest(located.forecast)
+            own, here = take_values(values, located.rows), allowed.take(located.rows)
+            if self.decision_ is None and not here.discrete:
+                actions = trusted(self, located.forecast, own, here)
             else:
-                actions = policy.decide(source.family, located, payoff, own)
+                actions = policy.decide(source.family, located, payoff, own, here)
             if expect:
                 actions = policy.expect(source.family, located, payoff, own, actions)
             results.append(actions)
@@ -283,8 +293,8 @@ default="auto"
         exposure : float or array-like of shape (n_samples,), default=None
             Needed if ``fit`` got one.
         **params
-            The values that the utility needs for each row. Others go to the wrapped
-            model's ``predict``.
+            Each row's values for the utility and ``action_bounds``. Others go to the
+            wrapped model's ``predict``.
 
         Returns
         -------
@@ -378,7 +388,7 @@ default="auto"
         return forecast, self.distribution_.predict(X, exposure=exposure, **params)
 
     def _also_requested(self) -> list[str]:
-        return names_per_row(self.utility)
+        return [*names_per_row(self.utility), *limit_names(self.action_bounds)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

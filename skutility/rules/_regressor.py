@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skutility._input import (
     MAX_RULES,
+    Bounds,
     Floats,
     Indices,
     StampedEstimator,
@@ -68,6 +69,8 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
         The most splits that lead to a rule, and so the most conditions in it.
     min_samples_leaf : int, default=5
         The fewest training rows that a rule covers, whatever their positive weights.
+    action_bounds : (float or None, float or None), default=None
+        The lowest and highest prediction; None leaves a side open. y may lie outside.
     choices : "integer" or list of float, default=None
         The actions that exist; a list need not be in the units of y.
     cv : int, splitter, iterable of splits or None, default=5
@@ -113,6 +116,7 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
         max_rules: int = 12,
         max_depth: int | None = None,
         min_samples_leaf: int = 5,
+        action_bounds: Bounds | None = None,
         choices: Choices = None,
         cv: Any = 5,
         random_state: int | np.random.RandomState | None = None,
@@ -121,6 +125,7 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
         self.max_rules = max_rules
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
+        self.action_bounds = action_bounds
         self.choices = choices
         self.cv = cv
         self.random_state = random_state
@@ -183,7 +188,8 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
             The fitted regressor.
         """
         forget_fit(self)
-        limits, allowed = self._limits(), Allowed.of(self.choices, None)
+        limits = self._limits()
+        allowed = Allowed.of(self.choices).within(self.action_bounds, "action_bounds")
         table, target = self._table(X, reset=True), as_target(y)
         check_lengths(X=table.n_rows, y=len(target))
         given = as_weights(sample_weight, len(target))

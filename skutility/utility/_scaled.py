@@ -20,15 +20,23 @@ def training_values(
     """Return ``row_values`` for the rows on which an earlier step was fitted too."""
     values = row_values(payoff, keywords, n_rows, X)
     for name, column in payoff.per_row.items():
-        if keywords.get(name) is None and (mark := _mark_of_scaler(values[name], X)):
-            raise ValueError(
-                f"The utility reads {name} from column {column!r} of X, which seems to "
-                f"be scaled: {mark}. Decisions need its real values. Put the scaler "
-                "inside this estimator, or leave the column out of it, or pass "
-                f"{name}= by keyword to every method. If these are the real values, "
-                f"pass them to fit as {name}=."
-            )
+        if keywords.get(name) is None:
+            refuse_scaled(values[name], X, "The utility", name, column)
     return values
+
+
+def refuse_scaled(
+    values: Floats, X: Any, reader: str, name: str, column: str | int | None
+) -> None:
+    """Refuse what ``reader`` took from a column of X, if it looks scaled."""
+    if mark := _mark_of_scaler(values, X):
+        raise ValueError(
+            f"{reader} reads {name} from column {column!r} of X, which seems to "
+            f"be scaled: {mark}. Decisions need its real values. Put the scaler "
+            "inside this estimator, or leave the column out of it, or pass "
+            f"{name}= by keyword to every method. If these are the real values, "
+            f"pass them to fit as {name}=."
+        )
 
 
 def _mark_of_scaler(values: Floats, X: Any) -> str | None:
