@@ -53,3 +53,13 @@ def regret(payoff, distribution, found, grid, k):
     table = worth(payoff, distribution, grid, k)
     loss = table.max(axis=1) - worth(payoff, distribution, found[:, None], k)[:, 0]
     return (loss / np.minimum(np.ptp(table, axis=1), 2000)).max()
+
+
+def regret_within(payoff, distribution, found, grid, k, low, high):
+    """Return the same against the part of the grid within each row's limits."""
+    assert ((low <= found) & (found <= high)).all()
+    inside = (np.c_[low] <= grid) & (grid <= np.c_[high])
+    table = np.where(inside, worth(payoff, distribution, grid, k), np.nan)
+    top, bottom = np.nanmax(table, axis=1), np.nanmin(table, axis=1)
+    loss = top - worth(payoff, distribution, found[:, None], k)[:, 0]
+    return (loss / np.clip(top - bottom, 1, 2000)).max()
