@@ -18,6 +18,7 @@ _TAKEN = frozenset(
         "y",
         "y_true",
         "y_pred",
+        "censored",
         "utility",
         "sample_weight",
         "groups",

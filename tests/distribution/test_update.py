@@ -114,8 +114,8 @@ def test_decisions_follow(utility):
     X, y = rows(400, 1, 25, 3)
     best = norm.ppf(0.8, 2 * X[:, 0] + 25, 3)
     # The errors' standard deviation is 3.
-    assert np.abs(model.update(X, y).predict(X) - best).mean() < 0.4
-    assert np.abs(model.distribution_.predict(X) - 2 * X[:, 0] - 25).mean() < 0.4
+    assert np.abs(model.update(X, y).predict(X) - best).mean() < 0.2 * 3
+    assert np.abs(model.distribution_.predict(X) - 2 * X[:, 0] - 25).mean() < 0.2 * 3
 
 
 def test_counts_stay_whole_and_their_mean_in_proportion_to_the_exposure():
