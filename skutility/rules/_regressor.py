@@ -66,7 +66,8 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
     max_rules : int, default=12
         The most rules, up to 256.
     max_depth : int, default=None
-        The most splits that lead to a rule, and so the most conditions in it.
+        The most splits that lead to a rule, and so the most conditions in it. None is
+        32.
     min_samples_leaf : int, default=5
         The fewest training rows that a rule covers, whatever their positive weights.
     action_bounds : (float or None, float or None), default=None
