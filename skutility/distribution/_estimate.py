@@ -70,7 +70,7 @@ class Estimate(Source):
         evidence = evidence if features.reader else evidence[-1:]
         kinds = [part.cases(model, training, features, exposure) for part in evidence]
         first, last, odds = kinds[0], kinds[-1], odds_of_familiar(training.counted)
-        copies = np.bincount(training.originals, training.case_weights)
+        copies = np.bincount(training.originals, training.case_weights, len(training.y))
         exposed = given is not None
         exact = np.isnan(training.least)
         shape = Shape.of(training.y[(copies > 0) & exact], first, bounds, exposed)
