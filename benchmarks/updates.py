@@ -30,7 +30,7 @@ from benchmarks.measure import print_table
 from benchmarks.series import Task, juice, river, smog
 from skutility import DistributionRegressor, crps
 
-CHANGES = (0, 1), (1, 1.5), (3, 2), (-5, 0.5), (30, 3)
+CHANGES = (0, 1), (1, 1.5), (3, 2), (-5, 0.5), (20, 3)
 STEPS = 0.002, 0.01, 0.05
 
 

@@ -1,50 +1,85 @@
-"""How far the level and the spread have moved since the fit."""
+"""How far the level and the spread have moved since the fit.
+
+This is Bayesian change-point detection, as a hidden Markov model. The state is a level
+and a spread from a grid, and whether the level is an amount or a factor. It starts as
+it was in the fit, and in each row it has a small chance of jumping anywhere. Each new y
+reweighs the states by its likelihood.
+"""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from skutility._input import Floats, Mask
-from skutility.distribution._changes import Changes, swings_of
-from skutility.distribution._distribution import Distribution
-from skutility.distribution._ranks import cell_of, mean_over, own_cells
-from skutility.distribution._source import Family, Located, Source
+from skutility._input import Floats, Mask, blocks, warn
+from skutility.distribution._change import Change, Latent
+from skutility.distribution._source import Located, Source
+from skutility.distribution._swings import swings_of
 
-# No value counts for more than this normal score, so a wild one has a bounded effect.
-_WILD = 2.5
-# Rows are scored in blocks of this size, and anew once the distributions have moved by
-# this many standard deviations.
-_BLOCK, _MOVED = 32, 0.2
-# A row whose distribution is this near to certain tells nothing.
-_CERTAIN = 1e-9
+# Levels are in typical standard deviations, out to 370, and spreads are logarithms.
+_LEVELS = 5 * np.sinh(np.arange(-120, 121) / 24)
+_SPREADS = np.arange(-24, 29) / 12
+# The chance of a jump for each independent row.
+_HAZARD = 5e-4
+# After a jump, the level and the spread each have this chance of being as in the fit.
+# Otherwise the level is Cauchy, and the spread normal with this standard deviation.
+_AS_FITTED, _SPREAD_SIZE = 0.3, 0.7
+# Any state allows a wild value this density at the centre, and less further out. So
+# one such value proves nothing, and a few in a row are needed.
+_WILD = 0.01
+# A value counts as the stretch of this many standard deviations around it.
+_HAIR = 0.05
+# The rows whose ranks are kept to judge their dependence, and how often that is done.
+_MEMORY, _EVERY = 4096, 32
+
+
+def _with_fitted(nodes: Floats, density: Floats) -> Floats:
+    chances = density * np.gradient(nodes)
+    return (1 - _AS_FITTED) * chances / chances.sum() + _AS_FITTED * (nodes == 0)
+
+
+_JUMPS = np.outer(
+    _with_fitted(_SPREADS, np.exp(-((_SPREADS / _SPREAD_SIZE) ** 2) / 2)),
+    _with_fitted(_LEVELS, 1 / (1 + _LEVELS**2)),
+)
+
+
+_START = np.outer(_SPREADS == 0, _LEVELS == 0) / 2
 
 
 @dataclass
 class Drift:
-    """The ``level`` and the log ``spread``, as ``Source.shifted`` takes them.
+    """The ``chances`` by kind, spread and level, and the latest rows' ``ranks``.
 
-    Each new y gets a normal score z in its row's distribution. Its sign speaks of the
-    level, and its size of the spread. The distributions are those of ``scored_at``.
+    The largest of the ``swings`` is the number of rows that make one independent row.
     """
 
-    level: Changes
-    spread: Changes
-    scored_at: tuple[float, float] = (0.0, 0.0)
+    swings: Floats
+    chances: Floats = field(default_factory=lambda: np.array([_START, _START]))
+    ranks: Floats = field(default_factory=lambda: np.zeros((2, _MEMORY)))
+    n_seen: int = 0
 
-    @classmethod
-    def start(cls, source: Source) -> Self:
-        return cls(Changes(source.swings[0]), Changes(source.swings[1]))
+    @property
+    def change(self) -> Change:
+        """The likely change, which is none at all until there is fair evidence."""
+        kind = self.chances.sum(axis=(1, 2)).argmax()
+        level, doubt = _middle(_LEVELS, self.chances[kind].sum(axis=0))
+        spread, _ = _middle(_SPREADS, self.chances[kind].sum(axis=1))
+        return Change(level, bool(kind), np.hypot(np.exp(spread), doubt))
 
     def apply(
         self, source: Source, located: Located, exposure: Floats | None
     ) -> Located:
         """Move a block's distributions, and its forecasts with them."""
-        shift, mean = (self.level.value, self.spread.value), source.family.mean
-        places, _ = source.shifted(located.places, _own(exposure, located), *shift)
-        forecast = located.forecast + (mean(places) - mean(located.places))
-        return Located(located.rows, forecast, places)
+        (rows, forecast, places), change = located, self.change
+        if change.level == 0 and change.wider == 1:
+            return located
+        moved = source.shifted(
+            places, None if exposure is None else exposure[rows], change
+        )
+        step = source.family.mean(moved) - source.family.mean(places)
+        return Located(rows, forecast + step, moved)
 
     def after(
         self,
@@ -55,80 +90,51 @@ class Drift:
         censored: Mask,
     ) -> Self:
         """Return the drift after a block of the rows whose values are given."""
-        y, censored = y[located.rows], censored[located.rows]
-        drift, exposure, done = copy.deepcopy(self), _own(exposure, located), 0
-        while done < len(y):
-            rows = slice(done, done + _BLOCK)
-            places, reach = source.shifted(
-                located.places[rows], exposure[rows], *drift.scored_at
+        drift, (rows, _, places) = copy.deepcopy(self), located
+        y, censored, n_barred = y[rows], censored[rows], 0
+        for part in blocks(len(y), width=len(_LEVELS)):
+            own = None if exposure is None else exposure[rows][part]
+            latent = source.latent(places[part], own, y[part], _LEVELS)
+            latent.cell[censored[part], 1] = np.inf
+            n_barred += int(np.sum(latent.barred & ~censored[part]))
+            for row in range(len(latent.cell)):
+                drift._observe(Latent._make(column[row] for column in latent))
+        if n_barred:
+            warn(
+                f"{n_barred} of the new outcomes lie past a limit of the training "
+                "target, which updates do not move. If such values will go on, fit "
+                "again."
             )
-            stated = source.family(places)
-            done += drift._take(_evidence(stated, y[rows], censored[rows], reach))
         return drift
 
-    def _take(self, evidence: Floats) -> int:
-        """Observe rows until their scores are out of date; return how many."""
-        parts = self.level, self.spread
-        for count, row in enumerate(evidence.tolist(), 1):
-            moved = 0.0
-            for part, start, (score, worth, unit) in zip(
-                parts, self.scored_at, row, strict=True
-            ):
-                if worth > _CERTAIN and 0 < unit < np.inf:
-                    part.observe(start, score, worth, unit)
-                    moved += abs(part.value - start) / unit
-            if moved > _MOVED:
-                for part, start in zip(parts, self.scored_at, strict=True):
-                    part.doubt(part.value - start)
-                self.scored_at = self.level.value, self.spread.value
-                return count
-        return len(evidence)
+    def _observe(self, row: Latent) -> None:
+        low, high = row.cell + np.array([-_HAIR, _HAIR]) / 2 * (
+            np.diff(row.cell) < _HAIR
+        )
+        narrower = np.exp(-_SPREADS)[:, None]
+        below, up_to = (
+            np.interp((end - row.moves[:, None]) * narrower, row.errors, row.levels)
+            for end in (low, high)
+        )
+        now = np.unravel_index(self.chances.argmax(), self.chances.shape)
+        self.ranks[:, self.n_seen % _MEMORY] = below[now], up_to[now]
+        self.n_seen += 1
+        if not self.n_seen % _EVERY:
+            found = swings_of(
+                np.roll(self.ranks, -self.n_seen, axis=1)[:, -self.n_seen :]
+            )
+            self.swings = np.r_[found, self.swings[len(found) :]]
+        share = 1 / self.swings.max(initial=1)
+        wild = _WILD * min(high - low, 1) / np.hypot(1, np.clip(0, low, high))
+        self.chances += _HAZARD * share / 2 * _JUMPS
+        self.chances *= (up_to - below + wild + 1e-100) ** share
+        self.chances /= self.chances.sum()
 
 
-def _own(exposure: Floats | None, located: Located) -> Floats:
-    return np.ones(len(located.places)) if exposure is None else exposure[located.rows]
+def _middle(nodes: Floats, chances: Floats) -> tuple[float, float]:
+    """Return the mean and the range of the middle half, as a normal's mean and size.
 
-
-def usual_swings(family: Family, places: Floats, y: Floats) -> Floats:
-    """Tell how far the level and the spread swing in held-out rows, in their order."""
-    if not len(y):
-        return Source.swings
-    cells = [cell_of(part, y[rows]) for rows, part in family.in_blocks(places)]
-    scores = (mean_over(np.hstack(cells), func) for func in (_sign, _size))
-    return np.array(
-        [swings_of(np.ones(len(y)), (s - s.mean()) / (s.std() or 1)) for s in scores]
-    )
-
-
-def _sign(z: Floats) -> Floats:
-    return z.clip(-_WILD, _WILD)
-
-
-def _size(z: Floats) -> Floats:
-    return np.abs(_sign(z))
-
-
-def _evidence(stated: Distribution, y: Floats, censored: Mask, reach: Floats) -> Floats:
-    """Return each row's score, worth and unit, for the level and for the spread."""
-    seen = cell_of(stated, y, censored)
-    # The value that was seen goes with the outcomes, and has no weight among them.
-    cells = np.concatenate([own_cells(stated), seen[:, :, None]], axis=2)
-    weights = np.pad(stated.weights, ((0, 0), (0, 1)))
-
-    def mean(values: Floats) -> Floats:
-        return np.einsum("rm,rm->r", weights, values)[:, None]
-
-    sign, size = mean_over(cells, _sign), mean_over(cells, _size)
-    sign, size = sign - mean(sign), size - mean(size)
-    # Where most outcomes are 0, any other is both high and far out. That counts once.
-    size -= sign * mean(size * sign) / (mean(sign**2) + _CERTAIN)
-    z, squares = mean_over(cells, lambda z: z), mean_over(cells, np.square)
-    rise = mean(np.c_[stated.outcomes - stated.mean()[:, None], y * 0] * z)[:, 0]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        units = rise / reach, np.ones(len(y))
-    found = []
-    for value, truth, unit in zip((sign, size), (z, squares), units, strict=True):
-        slope = mean(value * truth)[:, 0]
-        factor = slope / (mean(value**2)[:, 0] + _CERTAIN)
-        found.append([factor * value[:, -1], factor * slope, unit])
-    return np.transpose(found, (2, 0, 1))
+    A state that is far away but unlikely moves neither.
+    """
+    inside = np.diff((chances.cumsum() / chances.sum()).clip(0.25, 0.75), prepend=0.25)
+    return nodes @ inside / inside.sum(), np.ptp(nodes[inside > 0]) / 1.35

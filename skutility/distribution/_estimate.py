@@ -8,16 +8,18 @@ import numpy as np
 
 from skutility._input import Floats, Indices, blocks, check_positions, names_of
 from skutility._wrapping import Query, Training, early_steps, fitted_layers
+from skutility.distribution._change import Change, Latent
 from skutility.distribution._correlation import held_out_correlation
 from skutility.distribution._cross_fit import Unseen
-from skutility.distribution._drift import usual_swings
 from skutility.distribution._evidence import gain, size_of
 from skutility.distribution._features import Features
 from skutility.distribution._law import Law
 from skutility.distribution._novelty import Novelty
 from skutility.distribution._order import Familiarity, odds_of_familiar
 from skutility.distribution._shape import Shape
+from skutility.distribution._shift import Shift
 from skutility.distribution._source import Chart, Located, Source, chart_of
+from skutility.distribution._swings import held_out_swings
 from skutility.distribution._views import View, fit_views
 
 # Fold models are averaged in if leaving a row out moves its forecast by this share of
@@ -89,7 +91,7 @@ class Estimate(Source):
         )
         direct = features.reader and not any(map(early_steps, fitted_layers(model)))
         related = len(kinds) > 1 or not training.shuffled
-        n_last = min(len(last.y), _LATEST) if related else 0
+        n_last = min(len(last.y), _LATEST)
         estimate = cls(
             law,
             chart_of(places),
@@ -101,9 +103,9 @@ class Estimate(Source):
             Novelty.fit(last, rates[-1], base, law.h),
             1 - (after / before) ** 2 if after < before else 0.0,
             names_of(training.rows.X) if direct else [],
-            usual_swings(
-                law, places[len(places) - n_last :], last.y[len(last.y) - n_last :]
-            ),
+            held_out_swings(law, places[-n_last:], last.y[-n_last:])
+            if related
+            else Source.swings,
             held_out_correlation(training, first, exposure, law, places),
         )
         return estimate, first.rows, places[: len(first.rows)]
@@ -135,10 +137,21 @@ class Estimate(Source):
             yield Located(rows, rate * exposure, places)
 
     def shifted(
-        self, places: Floats, exposure: Floats, level: float, spread: float
-    ) -> tuple[Floats, Floats]:
-        typical = np.median(self.chart.sample, axis=0)
-        return self.family.shifted(places, exposure, level, spread, typical)
+        self, places: Floats, exposure: Floats | None, change: Change
+    ) -> Floats:
+        return self._shift.places(places, self._share(exposure), change)
+
+    def latent(
+        self, places: Floats, exposure: Floats | None, y: Floats, levels: Floats
+    ) -> Latent:
+        return self._shift.latent(places, self._share(exposure), y, levels)
+
+    @property
+    def _shift(self) -> Shift:
+        return Shift(self.family, np.median(self.chart.sample, axis=0))
+
+    def _share(self, exposure: Floats | None) -> Floats | None:
+        return None if exposure is None else exposure / self.typical_exposure
 
     def _places(
         self, table: Floats, codes: Indices, forecast: Floats, exposure: Floats

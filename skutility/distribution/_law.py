@@ -14,8 +14,6 @@ from skutility.distribution._source import Family
 # The location m is sought on a lattice with this step, as a share of σ. A row's answer
 # lies between two neighbours on it, so it never falls when the mean rises.
 _STEP = 1 / 8
-# The logarithm of the largest factor by which an update moves a mean.
-_FAR = 30
 # The search for m starts with every eighth quantile, in steps of at most this stride.
 _ROUGH, _ROUGH_TRIES, _STRIDE, _MAX_TRIES = 8, 2, 64.0, 120
 
@@ -48,6 +46,9 @@ class Law(Family):
     def h(self, y: Floats) -> Floats:
         return np.interp(self.shape.scale(y), self.knots, self.heights)
 
+    def inverse(self, latent: Floats) -> Floats:
+        return self.shape.scale.inverse(np.interp(latent, self.heights, self.knots))
+
     @property
     def variance(self) -> float:
         """The mean square of ε."""
@@ -66,42 +67,18 @@ class Law(Family):
     def mean(self, places: Floats) -> Floats:
         return places[:, 0]
 
-    def shifted(
-        self,
-        places: Floats,
-        exposure: Floats,
-        level: float,
-        spread: float,
-        typical: Floats,
-    ) -> tuple[Floats, Floats]:
-        """Move the means by a factor if errors grow with them, and else by an amount.
+    def location(self, places: Floats) -> Floats:
+        """Return each row's m."""
+        mean, sigma = self._rest(places), places[:, 1]
+        low, high = self._bracket(mean, sigma)
+        return (
+            (low.point + _share(mean - low.mean, high.mean - low.mean)) * _STEP * sigma
+        )
 
-        Towards a limit they move ever more slowly, and never arrive.
-        """
-        mean, wider = places[:, 0], np.exp(spread)
-        if self.shape.scale.power == 1:
-            step, reach = level * exposure, exposure
-        else:
-            # A wider spread leaves the bulk of a typical row, and so raises its mean.
-            sigmas = typical[1] * np.array([1, wider])
-            before, after = self.mean_at(self.h(typical[:1]) / sigmas, sigmas)
-            # A factor rises as the scale's inverse does, and falls exponentially.
-            power = self.shape.scale.power * (level > 0)
-            log = np.log1p(power * level) / power if power else level
-            new = (
-                mean
-                * np.exp(np.clip(log, -_FAR, _FAR))
-                * (after / before if before else 1)
-            )
-            step, reach = new - mean, new / (1 + power * level)
-        moved = mean + step
-        for limit in {self.shape.low, self.shape.high} - {np.inf, -np.inf}:
-            if limit or self.shape.scale.power == 1:
-                room = np.where((limit - mean) * step > 0, limit - mean, np.inf)
-                left = np.exp(-np.minimum(step / room, _FAR))
-                moved = np.where(left < 1, limit + (mean - limit) * left, moved)
-                reach = reach * left
-        return self.places(moved, places[:, 1] * wider, places[:, -1]), reach
+    def _rest(self, places: Floats) -> Floats:
+        """Return the means apart from the point masses."""
+        chance = places[:, 2] if len(self.shape.point_masses) else 0.0
+        return (places[:, 0] - chance * self.shape.middle) / (1 - chance)
 
     def bearable(self, mean: Floats, variance: Floats) -> Floats:
         """Cap a variance that is added to h(y) by half the way to each limit.
@@ -118,8 +95,7 @@ class Law(Family):
         if not len(self.shape.point_masses):
             return unchecked(*self._with_mean(mean, sigma))
         chance, values = places[:, 2:], self.shape.point_masses
-        rest = (mean - chance[:, 0] * self.shape.middle) / (1 - chance[:, 0])
-        outcomes, weights = self._with_mean(rest, sigma)
+        outcomes, weights = self._with_mean(self._rest(places), sigma)
         return unchecked(
             np.c_[outcomes, np.tile(values, (len(mean), 1))],
             np.c_[(1 - chance) * weights, chance * self.shape.shares],
@@ -217,7 +193,7 @@ class Law(Family):
             weights = np.diff(totals)
         latent = errors + location
         latent *= sigma[:, None]
-        values = shape.scale.inverse(np.interp(latent, self.heights, self.knots))
+        values = self.inverse(latent)
         if shape.limited:
             inner = np.sort([shape.low + step, shape.high - step])
             values.clip(*inner, out=values)

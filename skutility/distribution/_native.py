@@ -19,6 +19,7 @@ from skutility._wrapping import (
     rows_in,
 )
 from skutility.distribution._adapters import ask
+from skutility.distribution._change import Change, Latent, cells_around, factor_of
 from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._levels import LEVELS, MASSES
 from skutility.distribution._shape import Grid
@@ -32,6 +33,10 @@ _TRIAL_ROWS = 200
 _LEAST_COVERAGE = 0.5
 # A row's own variance is blended with this share of the mean one, as it may be 0.
 _POOLED_VARIANCE = 0.1
+# An update takes no row's spread for less than this share of the typical one.
+_LEAST_SIZE = 0.01
+# A least value within this many standard deviations of 0 is near it.
+_NEAR_ZERO = 2
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,8 @@ class _RateSpread(NamedTuple):
 class NativeSource(Source):
     """The model's own distribution, kept within the bounds and on the target's grid.
 
-    Quantiles are asked for at ``levels``, and have the probabilities ``masses``.
+    Quantiles are asked for at ``levels``, and have the probabilities ``masses``. An
+    update needs the ``typical`` mean and deviation of y / exposure, and y's ``limits``.
     """
 
     bounds: tuple[float, float]
@@ -103,6 +109,8 @@ class NativeSource(Source):
     spread: _RateSpread | None
     levels: Floats
     masses: Floats
+    typical: tuple[float, float] = (0.0, 0.0)
+    limits: tuple[float, float] = (-np.inf, np.inf)
     family = _Listed()
     chart = None
 
@@ -126,8 +134,16 @@ class NativeSource(Source):
             unrounded = stated(replace(source, grid=None))
             spread = _RateSpread.fit(unrounded, y, query.exposure, weights)
             source = replace(source, spread=spread)
-        _warn_if_narrow(stated(source), y, fitted_layers(model)[-1])
-        return source
+        _warn_if_narrow(found := stated(source), y, fitted_layers(model)[-1])
+        exposure = 1 if query.exposure is None else query.exposure
+        mean, step = (
+            float(np.mean(v / exposure)) for v in (found.mean(), _deviation(found))
+        )
+        low, high = source.bounds
+        # A target that comes near 0 but never passes it is taken to stop there.
+        stops = 0 <= training.counted.min() < y.std() * _NEAR_ZERO
+        limits = max(low, 0) if stops else low, high
+        return replace(source, typical=(mean, step or np.ptp(y)), limits=limits)
 
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         *wrappers, core = fitted_layers(model)
@@ -154,16 +170,47 @@ class NativeSource(Source):
             yield Located(rows, forecast, np.c_[values.clip(*self.bounds), weights])
 
     def shifted(
-        self, places: Floats, exposure: Floats, level: float, spread: float
-    ) -> tuple[Floats, Floats]:
+        self, places: Floats, exposure: Floats | None, change: Change
+    ) -> Floats:
         values, weights = np.hsplit(places, 2)
         mean = (values * weights).sum(axis=1, keepdims=True)
-        moved = mean + level * exposure[:, None] + np.exp(spread) * (values - mean)
-        # What the model holds to be never negative stays so.
-        moved = np.where(values.min(axis=1, keepdims=True) < 0, moved, moved.clip(0))
-        if self.grid:
-            moved, weights = _shared_out(moved, weights, self.grid)
-        return np.c_[moved.clip(*self.bounds), weights], exposure
+        moved = mean + change.wider * (values - mean)
+        moved += self._moves(mean, exposure, change.level)[int(change.relative)]
+        moved = self.grid.snap(moved) if self.grid else moved
+        return np.c_[moved.clip(*self.limits), weights]
+
+    def latent(
+        self, places: Floats, exposure: Floats | None, y: Floats, levels: Floats
+    ) -> Latent:
+        if not self.typical[1]:
+            return super().latent(places, exposure, y, levels)
+        stated, (low, high) = self.family(places), self.limits
+        mean, weights = stated.mean()[:, None], stated.weights
+        size = _deviation(stated)[:, None] + self._moves(mean, exposure, _LEAST_SIZE)[0]
+        chances = weights.cumsum(axis=1) - weights / 2
+        chances[:, 0], chances[:, -1] = 0, 1
+        return Latent(
+            (cells_around(y, self.grid, low, high) - mean) / size,
+            (y < low) | (y > high),
+            (stated.outcomes - mean) / size,
+            chances,
+            np.stack(self._moves(mean, exposure, levels), 1) / size[:, None],
+        )
+
+    def _moves(
+        self, mean: Floats, exposure: Floats | None, level: Floats | float
+    ) -> tuple[Floats, Floats]:
+        """Return what a level adds to a column of means, as an amount and a factor."""
+        usual, deviation = self.typical
+        exposure = np.ones(len(mean)) if exposure is None else exposure
+        relative = mean * (factor_of(level, deviation, usual) - 1)
+        return level * deviation * exposure[:, None], relative
+
+
+def _deviation(stated: Distribution) -> Floats:
+    """Return each row's standard deviation, as its mean deviation suggests."""
+    gaps = np.abs(stated.outcomes - stated.mean()[:, None])
+    return np.sqrt(np.pi / 2) * np.einsum("rm,rm->r", gaps, stated.weights)
 
 
 def _shared_out(values: Floats, weights: Floats, grid: Grid) -> tuple[Floats, Floats]:

@@ -306,7 +306,7 @@ class DistributionRegressor(Forecaster):
     def _update(self, query: Query, y: Floats, censored: Mask) -> None:
         check_inside(y, check_bounds(self.bounds))
         source = self._source_
-        drift = self._drift_ or Drift.start(source)
+        drift = self._drift_ or Drift(source.swings)
         for located in source.locate(self.estimator_, query):
             drift = drift.after(source, located, query.exposure, y, censored)
         self._drift_ = drift

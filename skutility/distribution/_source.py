@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 from skutility._input import Floats, blocks
 from skutility._wrapping import Query
+from skutility.distribution._change import Change, Latent
 from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._levels import LEVELS
 
@@ -79,20 +80,23 @@ class Source(ABC):
 
     family: Family
     chart: Chart | None
-    # How far the level and the spread swing in held-out rows; see ``Changes``.
-    swings: Floats = np.empty((2, 0))
+    # How far the errors of held-out rows swing along the rows; see ``swings_of``.
+    swings: Floats = np.empty(0)
 
     @abstractmethod
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         """Yield the rows in blocks."""
 
     def shifted(
-        self, places: Floats, exposure: Floats, level: float, spread: float
-    ) -> tuple[Floats, Floats]:
-        """Return the places at another level and log spread; 0 leaves them as they are.
+        self, places: Floats, exposure: Floats | None, change: Change
+    ) -> Floats:
+        """Return the places after a change."""
+        raise NotImplementedError
 
-        Also return how fast each row's mean rises with the level.
-        """
+    def latent(
+        self, places: Floats, exposure: Floats | None, y: Floats, levels: Floats
+    ) -> Latent:
+        """Tell how likely each y is, if ``shifted`` to these levels."""
         raise NotFittedError(
             "This model cannot be updated: its target was constant, or it was stored "
             "by an older release. Fit it again."
