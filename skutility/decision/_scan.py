@@ -58,6 +58,11 @@ def scan(
         size = np.abs(slope - trend) * width
         noise = np.abs(worth[..., 1:]) + np.abs(slope * grid[..., 1:])
         odd = (size > _ROUNDING * noise) & bent.any(axis=2, keepdims=True)
+        # A peak with straight sides has no such cell, but rises from a corner.
+        bent &= np.diff(slope) * width[..., 1:] > _ROUNDING * noise[..., 1:]
+        foot = bent[..., :-1] & ~bent[..., 1:] & ~odd[..., :-2] & ~odd[..., 1:-1]
+        odd[..., 1:-1] |= foot
+        size[..., 1:-1][foot] = np.inf
         if near_top:
             mean, swing = (part.weights[:, None] @ a for a in (worth, np.abs(rise)))
             most = np.fmax(mean[..., :-1], mean[..., 1:]) + swing

@@ -21,8 +21,9 @@ from skutility.distribution._ranks import cell_of
 
 # Past this share, the answer would be the law's assumptions and little else.
 _MOST_CENSORED = 0.9
-# The draws have settled when they move y by under this share of the errors' size.
-_SETTLED, _MAX_ROUNDS = 0.02, 15
+# The draws have settled when they move y by under this share of the errors' size. That
+# is summed over strata of their height, so that a rise and a fall do not cancel.
+_SETTLED, _STRATA, _MAX_ROUNDS = 0.02, 4, 24
 # No draw passes this level of what lies above its value. The far tail is the least
 # known, and a few draws from it would set the mean.
 _LUCKIEST = 0.95
@@ -50,21 +51,22 @@ def completed(
     luck = (0.5 + _GOLDEN * np.unique(keys, return_inverse=True)[1]) % 1
     luck = np.minimum(luck, _LUCKIEST)
     training = replace(training, cv=cv, least=np.where(mask, training.y, np.nan))
+    corrected, shares = False, training.case_weights[rows] / training.case_weights.sum()
     for count in range(1, _MAX_ROUNDS + 1):
         report(f"completing the censored values, round {count}")
         y = training.y.copy()
-        y[rows], size = _drawn(training, rows, luck, bounds, n_jobs)
-        moves = (y - training.y)[rows] / size
-        moved = (
-            training.case_weights[rows]
-            @ moves.clip(-3, 3)
-            / training.case_weights.sum()
-        )
+        y[rows], size = _drawn(training, rows, luck, bounds, n_jobs, corrected)
+        moves = shares * ((y - training.y)[rows] / size).clip(-3, 3)
+        strata = np.array_split(moves[np.argsort((y + training.y)[rows])], _STRATA)
+        settled = sum(abs(stratum.sum()) for stratum in strata) < _SETTLED
         training = replace(training, y=y)
-        if moved < _SETTLED:
+        if settled and corrected:
             return training
+        # Where nearly all is censored, corrections would only learn the draws by heart.
+        # So the wrapped model first carries its own trend there.
+        corrected = corrected or settled or count >= _MAX_ROUNDS * 2 // 3
     warn(
-        f"The censored values were still rising after {_MAX_ROUNDS} rounds, so "
+        f"The censored values were still moving after {_MAX_ROUNDS} rounds, so "
         "forecasts may be too low. Too few rows show how far y goes."
     )
     return training
@@ -88,14 +90,15 @@ def _drawn(
     luck: Floats,
     bounds: tuple[float, float],
     n_jobs: int | None,
+    corrected: bool,
 ) -> tuple[Floats, Floats]:
     """Return a draw from above each row's least value, and the size of its errors."""
     folds = CrossFit(training, None, n_jobs, 0, lambda _: None)
     unseen, model = folds.by_cv(), folds.model
-    free = steps_ignore_target(model, training.rows.X, training.y)
+    free = corrected and steps_ignore_target(model, training.rows.X, training.y)
     features = Features.fit(model, training, free)
     source, held_out, found = Estimate.fit(
-        model, training, [unseen], bounds, features, False
+        model, training, [unseen], bounds, features, False, corrected
     )
     # Rows that no fold held out make do with the final model.
     places = np.vstack(

@@ -65,8 +65,9 @@ class Drift:
         """The likely change, which is none at all until there is fair evidence."""
         kind = self.chances.sum(axis=(1, 2)).argmax()
         level, doubt = _middle(_LEVELS, self.chances[kind].sum(axis=0))
-        spread, _ = _middle(_SPREADS, self.chances[kind].sum(axis=1))
-        return Change(level, bool(kind), np.hypot(np.exp(spread), doubt))
+        spread, unsure = _middle(_SPREADS, self.chances[kind].sum(axis=1))
+        # Doubt about either widens: the spread is taken near its upper quartile.
+        return Change(level, bool(kind), np.hypot(np.exp(spread + unsure / 2), doubt))
 
     def apply(
         self, source: Source, located: Located, exposure: Floats | None

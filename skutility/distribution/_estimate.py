@@ -63,6 +63,7 @@ class Estimate(Source):
         bounds: tuple[float, float],
         features: Features,
         monotone: bool,
+        corrected: bool = True,
     ) -> tuple[Self, Indices, Floats]:
         """Also return the rows of the first kind of cases, and their unseen places."""
         given = training.rows.exposure
@@ -79,7 +80,9 @@ class Estimate(Source):
         if not exact.all():
             # Values pile up under a cut-off, which is no ceiling.
             shape = shape.open_above(bounds[1])
-        views, law, rates, places = fit_views(kinds, shape, odds, exposed, monotone)
+        views, law, rates, places = fit_views(
+            kinds, shape, odds, exposed, monotone, corrected
+        )
         before, after = (
             size_of(first.y - rate * first.exposure, first.weights)
             for rate in (first.forecast, rates[0])

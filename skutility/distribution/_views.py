@@ -70,11 +70,16 @@ class Fitted(NamedTuple):
 
 
 def fit_views(
-    kinds: list[Cases], shape: Shape, odds: float, exposed: bool, monotone: bool
+    kinds: list[Cases],
+    shape: Shape,
+    odds: float,
+    exposed: bool,
+    monotone: bool,
+    corrected: bool,
 ) -> Fitted:
     """Fit a view on each kind of case; the first counts ``odds`` times in the law."""
     views, parts = zip(
-        *(_view(c, shape, exposed, monotone) for c in kinds), strict=True
+        *(_view(c, shape, exposed, monotone, corrected) for c in kinds), strict=True
     )
     cases = Cases._make(map(np.concatenate, zip(*kinds, strict=True)))
     rate, unpulled, score, chance = map(np.concatenate, zip(*parts, strict=True))
@@ -124,7 +129,7 @@ def fit_views(
 
 
 def _view(
-    cases: Cases, shape: Shape, exposed: bool, monotone: bool
+    cases: Cases, shape: Shape, exposed: bool, monotone: bool, corrected: bool
 ) -> tuple[View, _Found]:
     low, high = shape.open_range
     if exposed:
@@ -133,7 +138,7 @@ def _view(
     base = Baseline.fit(
         cases, shape.scale, (low, high), None if exposed else shape.grid
     )
-    center, rate, score = Center.fit(cases, base, _likeness(cases))
+    center, rate, score = Center.fit(cases, base, corrected * _likeness(cases))
     hit = np.isin(cases.y, shape.point_masses).astype(np.float64)
     usual = float(np.average(hit, weights=cases.weights))
     chance, each = None, np.full(len(hit), usual)

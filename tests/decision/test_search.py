@@ -66,6 +66,13 @@ def test_a_far_peak_is_found_within_any_bounds(high):
     assert_allclose(found, 1500, rtol=0.02)
 
 
+def test_a_narrow_peak_with_straight_sides_is_found():
+    tent = CustomUtility(lambda y, p: np.maximum(0, 1 - np.abs(y - 5 - p)))
+    y = np.random.default_rng(0).uniform(20, 200, 50)
+    found = best_prediction(y[:, None], utility=tent, bounds=(0, 300))
+    assert_allclose(found, y - 5, atol=1e-3)
+
+
 def test_one_row_among_many_keeps_its_own_fee():
     fee = np.zeros(300)
     fee[123] = 500

@@ -66,6 +66,12 @@ def test_one_stock_for_all_is_no_ceiling_and_counts_stay_whole():
     assert_array_equal(outlook.outcomes, outlook.outcomes.round())
 
 
+def test_a_trend_goes_on_where_every_row_is_cut_off():
+    model = DistributionRegressor(Ridge())
+    model.fit(X, np.minimum(DEMAND, 95), censored=DEMAND >= 95)
+    assert_allclose(model.predict([[-1], [1]]), [80, 120], atol=4)
+
+
 def test_a_mask_that_sets_no_row_changes_nothing():
     model = DistributionRegressor(Ridge(), method="forecast")
     plain = model.fit(X, SALES).predict_interval(X)

@@ -89,6 +89,40 @@ def test_one_wild_value_moves_little():
     assert_allclose(model.predict_interval(X), fitted().predict_interval(X), atol=0.05)
 
 
+@pytest.mark.parametrize("wild", [0.0, -1.0])
+def test_values_that_the_target_never_had_are_reported_and_move_nothing(wild):
+    X, _ = rows(10, 1)
+    with pytest.warns(UserWarning, match="10 of the new outcomes lie past a limit"):
+        model = fitted("skewed").update(X, np.full(10, wild))
+    assert_allclose(model.predict(X), fitted("skewed").predict(X))
+
+
+def test_the_rare_events_of_a_steady_process_are_no_change():
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(1500, 1))
+    y = rng.poisson(0.1 * np.exp(0.5 * X[:, 0]))
+    model = DistributionRegressor(Ridge()).fit(X[:1000], y[:1000])
+    before = model.predict(X)
+    for batch in np.arange(1000, 1500).reshape(-1, 50):
+        assert_allclose(model.update(X[batch], y[batch]).predict(X), before, rtol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("target", "change"),
+    [
+        (lambda y: -np.exp(y / 4), 3),
+        (lambda y: 1e160 * y, 3),
+        (lambda y: (y - 1).clip(0), 4),
+    ],
+    ids=["negative", "huge", "cut off at zero"],
+)
+def test_the_mean_follows_any_kind_of_target(target, change):
+    (X, y), (X_new, y_new) = rows(400, 0), rows(200, 1, change)
+    model = DistributionRegressor(Ridge()).fit(X, target(y))
+    found = model.update(X_new, target(y_new)).predict(X_new)
+    assert found.mean() == pytest.approx(target(y_new).mean(), rel=0.1)
+
+
 def test_rows_may_come_one_by_one_and_the_state_does_not_grow():
     (X, y), model = rows(40, 1, 3), fitted()
     for row in range(len(y)):
