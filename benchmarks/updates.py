@@ -11,7 +11,8 @@ rows in time order. The river is updated daily, the smog daily with the outcomes
 24 hours before, and the juice weekly. MAPIE's adaptive conformal intervals (ACI) get
 the same model's forecasts, its errors on five blocks of held-out rows, and the same
 outcomes; the best of three step sizes is shown. The interval score is the width of the
-central 90% plus 20 times the distance by which it misses.
+central 90% plus 20 times the distance by which it misses. In the rows marked "raised",
+the outcomes of the second half are doubled, and the features are left as they are.
 """
 
 import argparse
@@ -31,7 +32,7 @@ from benchmarks.series import Task, juice, river, smog
 from skutility import DistributionRegressor, crps
 
 CHANGES = (0, 1), (1, 1.5), (3, 2), (-5, 0.5), (20, 3)
-STEPS = 0.002, 0.01, 0.05
+STEPS, RAISED = (0.002, 0.01, 0.05), 2
 
 
 def simulated(kind: str, rng, n: int, level: float = 0, spread: float = 1) -> tuple:
@@ -146,12 +147,20 @@ def series(folder: Path, with_rival: bool) -> None:
         model = DistributionRegressor(LGBMRegressor(verbose=-1, n_jobs=1))
         model.fit(task.X, task.y)
         once = [*replay(np.zeros(len(periods)), wait=1)]
-        rows.append([reader.__name__, "without update", *ours(model, task, once)])
-        rows.append([reader.__name__, "with update", *ours(model, task, steps)])
-        if with_rival:
-            with warnings.catch_warnings(action="ignore"):
-                found = conformal(model.estimator_, task, steps)
-            rows.append([reader.__name__, "MAPIE's ACI", "", *found])
+        later = periods >= np.sort(periods)[len(periods) // 2]
+        raised = task._replace(y_new=task.y_new * np.where(later, RAISED, 1))
+        for label, given in (
+            (reader.__name__, task),
+            (f"{reader.__name__}, raised", raised),
+        ):
+            rows.append([label, "without update", *ours(model, given, once)])
+            rows.append(
+                [label, "with update", *ours(copy.deepcopy(model), given, steps)]
+            )
+            if with_rival:
+                with warnings.catch_warnings(action="ignore"):
+                    found = conformal(model.estimator_, given, steps)
+                rows.append([label, "MAPIE's ACI", "", *found])
     print_table(["Data", "Method", "CRPS", "Held", "Interval score"], rows)
 
 
