@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from skutility._input import Floats, Indices, Mask, as_mask, limit_generator, warn
 from skutility._wrapping import Training, steps_ignore_target
 from skutility.distribution._cross_fit import CrossFit
-from skutility.distribution._distribution import quantiles_at
+from skutility.distribution._distribution import mean_deviation, quantiles_at
 from skutility.distribution._estimate import Estimate
 from skutility.distribution._features import Features
 from skutility.distribution._ranks import cell_of
@@ -113,7 +113,5 @@ def _drawn(
         under = cell_of(stated, least[part])[0]
         levels = 1 - (1 - under).clip(0) * (1 - luck[part])
         draws[part] = quantiles_at(stated, levels[:, None])[:, 0]
-        size[part] = np.einsum(
-            "rm,rm->r", stated.weights, np.abs(stated.outcomes - stated.mean()[:, None])
-        )
+        size[part] = mean_deviation(stated)
     return np.maximum(draws, least), size + np.finfo(float).tiny

@@ -413,6 +413,12 @@ def as_distribution(given: Any, weights: ArrayLike | None = None) -> Distributio
     return given
 
 
+def mean_deviation(distribution: Distribution) -> Floats:
+    """Return each row's mean distance from its mean."""
+    gaps = np.abs(distribution.outcomes - distribution.mean()[:, None])
+    return np.einsum("rm,rm->r", gaps, distribution.weights)
+
+
 def row_blocks(distribution: Distribution) -> Iterable[slice]:
     """Cut the rows into blocks whose outcomes fit the CPU's cache."""
     return blocks(len(distribution), width=distribution.outcomes.shape[1])

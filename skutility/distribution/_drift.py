@@ -28,8 +28,9 @@ _AS_FITTED, _SPREAD_SIZE = 0.3, 0.7
 # Any state allows a wild value this density at the centre, and less further out. So
 # one such value proves nothing, and a few in a row are needed.
 _WILD = 0.01
-# A value counts as the stretch of this many standard deviations around it.
-_HAIR = 0.05
+# A value counts as the stretch of this many standard deviations around it, and as no
+# further off than the second number.
+_HAIR, _FAR = 0.05, 1e6
 # The rows whose ranks are kept to judge their dependence, and how often that is done.
 _MEMORY, _EVERY = 4096, 32
 
@@ -43,8 +44,6 @@ _JUMPS = np.outer(
     _with_fitted(_SPREADS, np.exp(-((_SPREADS / _SPREAD_SIZE) ** 2) / 2)),
     _with_fitted(_LEVELS, 1 / (1 + _LEVELS**2)),
 )
-
-
 _START = np.outer(_SPREADS == 0, _LEVELS == 0) / 2
 
 
@@ -76,9 +75,8 @@ class Drift:
         (rows, forecast, places), change = located, self.change
         if change.level == 0 and change.wider == 1:
             return located
-        moved = source.shifted(
-            places, None if exposure is None else exposure[rows], change
-        )
+        own = None if exposure is None else exposure[rows]
+        moved = source.shifted(places, own, change)
         step = source.family.mean(moved) - source.family.mean(places)
         return Located(rows, forecast + step, moved)
 
@@ -109,9 +107,9 @@ class Drift:
         return drift
 
     def _observe(self, row: Latent) -> None:
-        low, high = row.cell + np.array([-_HAIR, _HAIR]) / 2 * (
-            np.diff(row.cell) < _HAIR
-        )
+        low, high = row.cell.clip(-_FAR, _FAR)
+        if high - low < _HAIR:
+            low, high = low - _HAIR / 2, high + _HAIR / 2
         narrower = np.exp(-_SPREADS)[:, None]
         below, up_to = (
             np.interp((end - row.moves[:, None]) * narrower, row.errors, row.levels)
@@ -121,14 +119,13 @@ class Drift:
         self.ranks[:, self.n_seen % _MEMORY] = below[now], up_to[now]
         self.n_seen += 1
         if not self.n_seen % _EVERY:
-            found = swings_of(
-                np.roll(self.ranks, -self.n_seen, axis=1)[:, -self.n_seen :]
-            )
+            in_order = np.roll(self.ranks, -self.n_seen, axis=1)
+            found = swings_of(in_order[:, -self.n_seen :])
             self.swings = np.r_[found, self.swings[len(found) :]]
         share = 1 / self.swings.max(initial=1)
         wild = _WILD * min(high - low, 1) / np.hypot(1, np.clip(0, low, high))
         self.chances += _HAZARD * share / 2 * _JUMPS
-        self.chances *= (up_to - below + wild + 1e-100) ** share
+        self.chances *= (up_to - below + wild) ** share
         self.chances /= self.chances.sum()
 
 

@@ -37,7 +37,8 @@ class Estimate(Source):
     is the share of the corrections that is used, which is under 1 in a catalogue, and
     ``correction`` the share of squared error that they removed. The forecasts of the
     ``fold_models`` are averaged with the final model's. ``columns`` are those of X,
-    if ``features`` reads them with no transformer in between.
+    if ``features`` reads them with no transformer in between. ``correlation`` is that
+    within groups, if there were any.
     """
 
     family: Law
@@ -50,8 +51,8 @@ class Estimate(Source):
     novelty: Novelty
     correction: float
     columns: list[str]
-    swings: Floats = field()
     correlation: float | None
+    swings: Floats = field()
     kept: float = 1.0
 
     @classmethod
@@ -69,6 +70,7 @@ class Estimate(Source):
         given = training.rows.exposure
         typical = 1.0 if given is None else float(np.median(given))
         exposure = np.ones(len(training.y)) if given is None else given / typical
+        ordered = len(evidence) > 1
         # Without features no row can be recognised, so all are taken for strangers.
         evidence = evidence if features.reader else evidence[-1:]
         kinds = [part.cases(model, training, features, exposure) for part in evidence]
@@ -93,8 +95,9 @@ class Estimate(Source):
             for rate in (first.fitted, first.rates()[0])
         )
         direct = features.reader and not any(map(early_steps, fitted_layers(model)))
-        related = len(kinds) > 1 or not training.shuffled
-        n_last = min(len(last.y), _LATEST)
+        swings, n_last = Source.swings, min(len(last.y), _LATEST)
+        if ordered or not training.shuffled:
+            swings = held_out_swings(law, places[-n_last:], last.y[-n_last:])
         estimate = cls(
             law,
             chart_of(places),
@@ -106,10 +109,8 @@ class Estimate(Source):
             Novelty.fit(last, rates[-1], base, law.h),
             1 - (after / before) ** 2 if after < before else 0.0,
             names_of(training.rows.X) if direct else [],
-            held_out_swings(law, places[-n_last:], last.y[-n_last:])
-            if related
-            else Source.swings,
             held_out_correlation(training, first, exposure, law, places),
+            swings,
         )
         return estimate, first.rows, places[: len(first.rows)]
 

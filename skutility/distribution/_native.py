@@ -20,7 +20,7 @@ from skutility._wrapping import (
 )
 from skutility.distribution._adapters import ask
 from skutility.distribution._change import Change, Latent, cells_around, factor_of
-from skutility.distribution._distribution import Distribution, unchecked
+from skutility.distribution._distribution import Distribution, mean_deviation, unchecked
 from skutility.distribution._levels import LEVELS, MASSES
 from skutility.distribution._shape import Grid
 from skutility.distribution._source import Family, Located, Source
@@ -209,8 +209,7 @@ class NativeSource(Source):
 
 def _deviation(stated: Distribution) -> Floats:
     """Return each row's standard deviation, as its mean deviation suggests."""
-    gaps = np.abs(stated.outcomes - stated.mean()[:, None])
-    return np.sqrt(np.pi / 2) * np.einsum("rm,rm->r", gaps, stated.weights)
+    return np.sqrt(np.pi / 2) * mean_deviation(stated)
 
 
 def _shared_out(values: Floats, weights: Floats, grid: Grid) -> tuple[Floats, Floats]:

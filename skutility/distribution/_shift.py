@@ -46,29 +46,20 @@ class Shift(NamedTuple):
                 ends = [law.location(self.places(places, exposure, c)) for c in changes]
                 own = self._moved(location, 1, relative) - location
                 moves[-1] *= np.diff(ends, axis=0).T / np.where(own, own, np.inf)
-        around, (low, high) = (
-            cells_around(y, shape.grid, shape.low, shape.high),
-            shape.open_range,
-        )
-        cell = np.where(
-            np.isinf(around),
-            around,
-            law.h(np.where(np.isinf(around), y[:, None], around)),
-        )
+        around = cells_around(y, shape.grid, shape.low, shape.high)
+        cell, (low, high) = around.copy(), shape.open_range
+        cell[np.isfinite(around)] = law.h(around[np.isfinite(around)])
         # A point mass keeps its chance, and says nothing of the other values.
         cell[np.isin(y, shape.point_masses)] = -np.inf, np.inf
         barred = (y < low) | (y > high) | (around[:, 1] <= low) | (around[:, 0] >= high)
         barred &= (y != shape.low) & (y != shape.high)
         deviation = law.variance**0.5
         size = deviation * places[:, 1:2]
-        errors, chances = (
-            np.tile(v, (len(y), 1)) for v in (law.edges / deviation, EDGES)
-        )
         return Latent(
             (cell - location) / size,
             barred,
-            errors,
-            chances,
+            np.tile(law.edges / deviation, (len(y), 1)),
+            np.tile(EDGES, (len(y), 1)),
             np.stack(moves, 1) / size[:, None],
         )
 

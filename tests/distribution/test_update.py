@@ -83,10 +83,11 @@ def test_without_a_change_updates_cost_little_even_if_outcomes_are_late(memory, 
     assert np.mean(scores) < 1.02 * plain
 
 
-def test_one_wild_value_moves_little():
+@pytest.mark.parametrize("kind", ["plain", "native"])
+def test_one_wild_value_moves_nothing(kind):
     X, y = rows(50, 1)
-    model = fitted().update(X, np.r_[y[:-1], 1e300])
-    assert_allclose(model.predict_interval(X), fitted().predict_interval(X), atol=0.05)
+    model = fitted(kind).update(X, np.r_[y[:-1], 1e300])
+    assert_array_equal(model.predict_interval(X), fitted(kind).predict_interval(X))
 
 
 @pytest.mark.parametrize("wild", [0.0, -1.0])
