@@ -53,6 +53,9 @@ def scan(
             continue
         # Along a curve or at a corner, a cell's slope lies between its neighbours'.
         beside = np.concatenate([slope[..., 1:2], slope, slope[..., -2:-1]], axis=2)
+        if whole:
+            # Between whole numbers, a corner in an end cell would pass for a jump.
+            beside[..., 0], beside[..., -1] = np.inf, -np.inf
         least, most = (f(beside[..., :-2], beside[..., 2:]) for f in (np.fmin, np.fmax))
         trend = np.minimum(np.maximum(slope, least), most)
         size = np.abs(slope - trend) * width

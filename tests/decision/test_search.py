@@ -73,6 +73,21 @@ def test_a_narrow_peak_with_straight_sides_is_found():
     assert_allclose(found, y - 5, atol=1e-3)
 
 
+@pytest.mark.parametrize("choices", [None, "integer"])
+def test_a_fee_is_not_taken_for_a_jump_that_moves(choices):
+    sizes = []
+
+    def payoff(y, p):
+        sizes.append(len(y))
+        return newsvendor(y, p) - 150 * (p > 0)
+
+    sales = np.random.default_rng(0).lognormal(6, 0.3, (20, 500))
+    utility = CustomUtility(payoff)
+    best_prediction(sales, utility=utility, choices=choices, bounds=(0, None))
+    # A scan of every outcome would try over 700 actions for each.
+    assert sum(sizes) < 400 * sales.size
+
+
 def test_one_row_among_many_keeps_its_own_fee():
     fee = np.zeros(300)
     fee[123] = 500
