@@ -29,6 +29,8 @@ from skutility.utility import Payoff, RowValues, Surface, take_values
 _BLOCK = 200_000
 # The most outcomes that are scanned. Each of more would move the mean too little.
 _SCANNED = 1024
+# Two ways to work out a mean differ by less than this share of the precision.
+_SAME = 1e-6
 
 
 class Effort(NamedTuple):
@@ -160,6 +162,9 @@ class Search:
         start = allowed.nearest(anchor)
         first = np.hstack([start, self.candidates(stakes, effort)])
         hair = effort.precision * stakes.deviation * (not allowed.discrete)
+        # The mean comes next, and rounding must not decide whether it is the anchor.
+        same = np.abs(first[:, 1] - first[:, 0]) <= _SAME * hair
+        first[same, 1] = first[same, 0]
         actions, worth = maximise(stakes.of_rows, first, outcomes, allowed.hull, hair)
         stakes.check_defined(actions, worth)
         if isinstance(stakes.payoff, Surface):
