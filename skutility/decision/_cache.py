@@ -45,10 +45,8 @@ class Table:
         walls = search.allowed.few
         if walls is None:
             own = [np.ravel(knot) for knot in payoff.own_knots()]
-            marks = search.marks(search.cut(family(chart.sample), payoff, {}), STEADY)
-            walls = np.unique(
-                np.concatenate([marks.sides[marks.jump & marks.fixed].ravel(), *own])
-            )
+            stakes = search.cut(family(chart.sample), payoff, {})
+            walls = np.unique(np.concatenate([search.walls(stakes, STEADY), *own]))
         return cls(chart.axes, choice, blur, walls)
 
     def covers(self, places: Floats) -> Mask:

@@ -48,7 +48,8 @@ def scan(
         worth = tried(payoff, part.outcomes[:, :, None], grid, own)
         width, rise = np.diff(grid), np.diff(worth)
         slope = rise / width
-        bent = np.diff(slope) > _STRAIGHT * np.abs(slope[..., 1:])
+        turn = np.diff(slope)
+        bent = turn > _STRAIGHT * np.abs(slope[..., 1:])
         if not bent.any():
             continue
         # Along a curve or at a corner, a cell's slope lies between its neighbours'.
@@ -62,7 +63,7 @@ def scan(
         noise = np.abs(worth[..., 1:]) + np.abs(slope * grid[..., 1:])
         odd = (size > _ROUNDING * noise) & bent.any(axis=2, keepdims=True)
         # A peak with straight sides has no such cell, but rises from a corner.
-        bent &= np.diff(slope) * width[..., 1:] > _ROUNDING * noise[..., 1:]
+        bent &= turn * width[..., 1:] > _ROUNDING * noise[..., 1:]
         foot = bent[..., :-1] & ~bent[..., 1:] & ~odd[..., :-2] & ~odd[..., 1:-1]
         odd[..., 1:-1] |= foot
         size[..., 1:-1][foot] = np.inf

@@ -81,10 +81,8 @@ class Search:
         spikes, knots, hull = np.empty(0), payoff.knots, allowed.hull
         if not allowed.discrete:
             known = np.r_[outcomes.min(), outcomes.max(), reach, hull.low, hull.high]
-            known, row = (
-                hull.clip(known[np.isfinite(known)]),
-                take_values(values, slice(1)),
-            )
+            known = hull.clip(known[np.isfinite(known)])
+            row = take_values(values, slice(1))
             spikes = find_spikes(payoff, outcomes, known.min(), known.max(), row)
         if isinstance(payoff, Surface):
             knots = np.union1d(knots, payoff.curve.turning_points)
@@ -187,9 +185,14 @@ class Search:
         high = np.where(np.isfinite(allowed.high), allowed.high, high)
         return np.c_[allowed.around(low)[0], allowed.around(high)[1]]
 
-    def marks(self, stakes: Stakes, effort: Effort) -> Marks:
+    def walls(self, stakes: Stakes, effort: Effort) -> Floats:
+        """Return both sides of the jumps that do not move with the outcome."""
+        marks = self._marks(stakes, self._ends(stakes), effort)
+        return marks.sides[marks.jump & marks.fixed].ravel()
+
+    def _marks(self, stakes: Stakes, ends: Floats, effort: Effort) -> Marks:
         """Scan the payoff of each row's lowest, middle and highest outcome."""
-        outcomes, ends = stakes.outcomes, self._ends(stakes)
+        outcomes = stakes.outcomes
         three = outcomes[:, np.linspace(0, outcomes.shape[1] - 1, 3).astype(np.intp)]
         # A jump that moves with the outcome may show only for one near the range.
         rows = np.flatnonzero((inside := three[:, 1].clip(*ends.T)) != three[:, 1])
@@ -200,7 +203,7 @@ class Search:
 
     def _corners(self, stakes: Stakes, ends: Floats, effort: Effort) -> Floats:
         """Return each row's ends, and what a scan marks between them."""
-        marks = self.marks(stakes, effort)
+        marks = self._marks(stakes, ends, effort)
         row, sides = [np.arange(len(ends)), marks.row], [ends, marks.sides]
         if len(moving := np.unique(marks.row[marks.jump & ~marks.fixed])):
             every = stakes.take(moving).thinned(_SCANNED)

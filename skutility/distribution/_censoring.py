@@ -100,14 +100,14 @@ def _drawn(
     source, held_out, found = Estimate.fit(
         model, training, [unseen], bounds, features, False, corrected
     )
-    # Rows that no fold held out make do with the final model.
-    places = np.vstack(
-        [part.places for part in source.locate(model, training.rows.take(rows))]
-    )
     case = np.full(len(training.y), -1)
     case[training.originals[held_out]] = np.arange(len(held_out))
     case = case[training.originals[rows]]
-    places[case >= 0] = found[case[case >= 0]]
+    places = found[case]
+    # Rows that no fold held out make do with the final model.
+    if len(rest := np.flatnonzero(case < 0)):
+        located = source.locate(model, training.rows.take(rows[rest]))
+        places[rest] = np.vstack([part.places for part in located])
     least, draws, size = training.least[rows], np.empty(len(rows)), np.empty(len(rows))
     for part, stated in source.family.in_blocks(places):
         under = cell_of(stated, least[part])[0]
