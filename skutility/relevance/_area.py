@@ -7,7 +7,7 @@ from skutility._input import Floats, blocks
 from skutility.relevance._curve import Curve
 
 # Lobatto's rule of six nodes on [0, 1]. Two are the ends, so it cannot overlook a step.
-_ROOTS = np.r_[-1, np.sort(legendre.Legendre.basis(5).deriv().roots()), 1]
+_ROOTS = np.r_[-1, np.sort(legendre.Legendre.basis(5).deriv().roots().real), 1]
 _NODES, _POLYNOMIALS = (_ROOTS + 1) / 2, legendre.legvander(_ROOTS, 5).T
 _WEIGHTS = 1 / (30 * _POLYNOMIALS[5] ** 2)
 # The mean of φ, and the two terms by which it departs from a cubic. One of them alone
