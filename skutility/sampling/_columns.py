@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
 
 from skutility._input import Indices, Mask, Role, Table, is_missing, role_of_type
+from skutility.sampling._dependence import MAX_ROWS, dependent_pairs
 from skutility.sampling._features import MISSING, Categories, Numbers
 from skutility.sampling._indicators import Bits, linked_groups
 
@@ -104,7 +106,7 @@ class Column:
         if self.role is Role.CARRIED:
             return None
         if self.role is Role.CATEGORY:
-            return Categories(self._codes(self._table.objects(self._position, rows)))
+            return Categories(self.codes(rows))
         return Numbers(*self._numbers(rows), self._range)
 
     def _numbers(self, rows: Indices) -> tuple[NDArray[Any], Mask]:
@@ -115,7 +117,9 @@ class Column:
         values = [item for item, there in zip(items, present, strict=True) if there]
         return np.array(values, dtype=self._dtype), np.array(present)
 
-    def _codes(self, items: list[Any]) -> Indices:
+    def codes(self, rows: Indices) -> Indices:
+        """Number the labels of these rows."""
+        items = self._table.objects(self._position, rows)
         try:
             labels = [label for label in dict.fromkeys(items) if not is_missing(label)]
         except TypeError as error:
@@ -131,7 +135,14 @@ def read_columns(X: Table, categorical: Mask, target: Table) -> list[Column]:
     """Return the columns of X, with their groups, and then the target."""
     columns = [Column(X, j, named) for j, named in enumerate(categorical)]
     ones = {j: c.ones for j, c in enumerate(columns) if c.ones is not None}
-    for group in linked_groups(ones):
-        for position in group:
-            columns[position].group = group[0]
+    links = [(group[0], j) for group in linked_groups(ones) for j in group]
+    labelled = [j for j, column in enumerate(columns) if column.role is Role.CATEGORY]
+    if len(labelled) > max(len(ones), 1):
+        rows = np.random.default_rng(0).permutation(X.n_rows)[:MAX_ROWS]
+        links += dependent_pairs({j: columns[j].codes(rows) for j in labelled}, ones)
+    groups = DisjointSet(range(len(columns)))
+    for first, second in links:
+        groups.merge(first, second)
+    for position, column in enumerate(columns):
+        column.group = groups[position]
     return [*columns, Column(target, 0)]

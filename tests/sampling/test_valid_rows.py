@@ -150,3 +150,18 @@ def test_a_share_that_is_0_or_1_only_in_the_bin_is_still_a_number(Sampler):
     options = {} if Sampler is GaussianNoiseSampler else {"k_neighbors": 59}
     sampler, X_new, _ = resample(Sampler, X, **options)
     assert not np.isin(X_new[sampler.is_synthetic_], [0, 1]).all()
+
+
+@every_synthesizer
+@pytest.mark.parametrize("encoded", [[], ["shop"], ["region"], ["shop", "region"]])
+def test_a_shop_stays_in_its_region_while_other_categories_mix(Sampler, encoded):
+    shop = np.random.default_rng(0).integers(12, size=300)
+    X = TABLE[["rain", "soil"]].assign(
+        shop=shop.astype(str), region=(shop // 4).astype(str)
+    )
+    X = pd.get_dummies(X, columns=encoded)
+    options = {} if Sampler is GaussianNoiseSampler else {"k_neighbors": 59}
+    new = resample(Sampler, X, **options)[1]
+    assert len(new.filter(regex="shop|region").drop_duplicates()) == 12
+    rare = X[Y > 20].drop(columns="rain").drop_duplicates()
+    assert len(new[-500:].drop(columns="rain").drop_duplicates()) > len(rare)
