@@ -19,7 +19,10 @@ from skutility.metrics._ranking import (
     utility_roc_curve,
 )
 from skutility.metrics._scorer import make_utility_scorer
-from skutility.metrics._skill import utility_skill
+from skutility.metrics._skill import (
+    best_constant_for as best_constant_for,
+    utility_skill,
+)
 from skutility.metrics._tolerance import (
     tolerance_fbeta,
     tolerance_precision,

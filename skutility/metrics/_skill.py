@@ -65,7 +65,7 @@ def utility_skill(
         lambda y, pred, **row: [payoff(y, pred, **row), payoff(y, y, **row)]
     )
     if baseline is None:
-        floor = _best_constant(cases, payoff, as_target(y_true))
+        _, floor = best_constant_for(cases, payoff, as_target(y_true))
     else:
         constant = as_row_values(baseline, "baseline", len(cases))
         other = cases_for(payoff, y_true, constant, sample_weight, row_values)
@@ -75,8 +75,8 @@ def utility_skill(
     return (earned - floor) / (exact - floor)
 
 
-def _best_constant(cases: Cases, payoff: Payoff, y: Floats) -> float:
-    """Return the total utility of the best prediction that is the same in all rows."""
+def best_constant_for(cases: Cases, payoff: Payoff, y: Floats) -> tuple[float, float]:
+    """Return the best prediction that is the same in all rows, and what it earns."""
 
     def totals(constants: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -93,4 +93,5 @@ def _best_constant(cases: Cases, payoff: Payoff, y: Floats) -> float:
     spread = np.quantile(y, shares, method="nearest"), y.min() + np.ptp(y) * shares
     zero = [0.0] * payoff.calls_user_code
     tried = np.hstack([*spread, zero, knots, *payoff.own_knots(**first)])
-    return float(totals(best_constant(totals, tried, y, Allowed(), 0, _PRECISION))[0])
+    best = best_constant(totals, tried, y, Allowed(), 0, _PRECISION)
+    return best.item(), totals(best).item()

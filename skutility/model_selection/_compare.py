@@ -1,6 +1,7 @@
 """Measure several models' predictions side by side."""
 
 import math
+import reprlib
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -20,6 +21,7 @@ from skutility._input import (
     check_number,
 )
 from skutility.metrics import (
+    best_constant_for,
     check_options,
     total_benefit,
     total_cost,
@@ -59,6 +61,7 @@ def compare_predictions(
     predictions: Mapping[Any, ArrayLike],
     *,
     utility: UtilityLike,
+    baseline: Hashable = None,
     threshold: float = 0.8,
     zero_division: str | float = math.nan,
     sample_weight: ArrayLike | None = None,
@@ -83,6 +86,9 @@ def compare_predictions(
     utility : utility
         Fitted on the training target, unless it needs no data. Only a ``Utility`` has
         benefit, cost, precision, recall and stakes; for the others they are left out.
+    baseline : name of a model in ``predictions``, default=None
+        The model from which the differences are measured, such as the one in use
+        today. None is the model with the most utility.
     threshold : float in [0, 1], default=0.8
         The relevance from which a value is an event, or a prediction an alarm.
     zero_division : "warn", 0, 1 or nan, default=nan
@@ -139,6 +145,13 @@ def compare_predictions(
     payoff = payoff_of(utility)
     surface = payoff if isinstance(payoff, Surface) else None
     y, by_model, weights = data = check_predictions(y_true, predictions, sample_weight)
+    if baseline is not None and not (
+        isinstance(baseline, Hashable) and baseline in by_model
+    ):
+        raise ValueError(
+            f"baseline must be the name of a model in predictions, one of "
+            f"{', '.join(map(repr, by_model))}; got {reprlib.repr(baseline)}."
+        )
     check_limit(n_resamples * len(by_model), "n_resamples × models", MAX_CELLS)
     counted = _counted(len(y), sample_weight)
     related = related_rows(groups, block_size, counted)
@@ -170,7 +183,10 @@ def compare_predictions(
     differences = totals - totals.max()
     differences[differences >= -ROUNDING * abs(totals.max())] = 0.0
     ranking = np.argsort(-differences, kind="stable")
-    earned -= earned[ranking[0]].copy()
+    names = list(scores)
+    reference = ranking[0] if baseline is None else names.index(baseline)
+    differences -= differences[reference]
+    earned -= earned[reference].copy()
     if weights is not None:
         earned *= weights
     lows, highs = bootstrap_interval(
@@ -181,18 +197,23 @@ def compare_predictions(
         row["difference_low"] = float(lows[index])
         row["difference_high"] = float(highs[index])
 
-    names = list(scores)
     ranked = {names[index]: scores[names[index]] for index in ranking}
-    sampling: dict[str, Any] = {"_level": level}
+    constant = best_constant_for(cases_for(payoff, y, y, weights, values), payoff, y)
+    details: dict[str, Any] = {
+        "baseline": baseline,
+        "best_constant": constant[0],
+        "best_constant_utility": constant[1],
+        "_level": level,
+    }
     if related is not None:
         noun = "block" if groups is None else "group"
-        sampling |= {"_n_groups": int(related.max()) + 1, "_group_noun": noun}
+        details |= {"_n_groups": int(related.max()) + 1, "_group_noun": noun}
     if surface is None:
         # Without a relevance, the cases that matter are those that separate the models.
         support = _effective_count(
             np.count_nonzero(earned, axis=0) > 0, weights, related
         )
-        return PredictionComparison(ranked, len(y), _support=support, **sampling)
+        return PredictionComparison(ranked, len(y), _support=support, **details)
     relevant = surface.curve(y) >= threshold
     return PredictionComparison(
         ranked,
@@ -202,7 +223,7 @@ def compare_predictions(
         miss_weight_ranges=best_ranges(miss_weight_lines(data, surface), 1.0),
         _support=_effective_count(relevant, weights, related),
         _threshold=float(threshold),
-        **sampling,
+        **details,
     )
 
 

@@ -34,6 +34,14 @@ _COSTS = {
 }
 _SHARES = ("utility_ratio", "precision", "recall")
 _DIFFERENCE = ("difference", "difference_low", "difference_high")
+_OTHER_COST = (
+    "Other cost comes from errors that do not cross the threshold: neither value is "
+    "relevant, or both are in the same extreme."
+)
+_NOT_REFITTED = (
+    "These ranges score the same predictions under other stakes; the models were not "
+    "refitted for them."
+)
 _NOT_THE_HIT_RATE = (
     "Utility recall is not the hit rate: a model that never alarms can score "
     "well above 0. For the hit rate, use alarm_table."
@@ -58,9 +66,10 @@ class PredictionComparison(Page):
         - ``mae`` and ``rmse``: the ordinary errors, whatever the relevance.
         - ``false_alarm_cost`` (only the prediction is relevant), ``miss_cost`` (only
           the true value is), ``confusion_cost`` (both are, but a value between them
-          is not) and ``other_cost``. They add up to ``total_cost``.
-        - ``difference``: total utility minus that of the best model, with its
-          interval from ``difference_low`` to ``difference_high``.
+          is not) and ``other_cost`` (neither is, or both are in the same extreme).
+          They add up to ``total_cost``.
+        - ``difference``: total utility minus that of the ``baseline``, or else of the
+          best model, with its interval from ``difference_low`` to ``difference_high``.
 
         Columns that do not apply to the utility are absent.
     n_cases : int
@@ -69,6 +78,11 @@ class PredictionComparison(Page):
         How many of them reach the threshold; None for a utility without a relevance.
     cost_ratio_ranges, miss_weight_ranges : list of BestRange, or None
         What the functions of these names give; None for a utility without stakes.
+    baseline : name or None
+        The model from which the differences are measured, if one was given.
+    best_constant, best_constant_utility : float
+        The one prediction for all cases that earns the most on them, and its total
+        utility. A model that earns no more has learned nothing useful.
     """
 
     scores: dict[Hashable, dict[str, float]]
@@ -77,6 +91,9 @@ class PredictionComparison(Page):
     n_relevant: int | None = None
     cost_ratio_ranges: list[BestRange] | None = None
     miss_weight_ranges: list[BestRange] | None = None
+    baseline: Hashable = None
+    best_constant: float | None = None
+    best_constant_utility: float | None = None
     _level: float
     _support: int
     _threshold: float | None = None
@@ -111,6 +128,10 @@ class PredictionComparison(Page):
         pd = import_pandas()
         index = pd.Index(list(self.scores), name="model", tupleize_cols=False)
         return pd.DataFrame(list(self.scores.values()), index=index)
+
+    @property
+    def _reference(self) -> str:
+        return "the best" if self.baseline is None else as_text(self.baseline)
 
     def _title(self) -> str:
         title = counted(self.n_cases, "case")
@@ -151,35 +172,52 @@ class PredictionComparison(Page):
                 tables.append([list(row) for row in rows])
         if len(names) > 1:
             interval = f"{100 * self._level:g}% interval"
-            tables.append([["Against the best", "difference", interval]])
-            for name, row in list(self.scores.items())[1:]:
+            tables.append([[f"Against {self._reference}", "difference", interval]])
+            left_out = self.best if self.baseline is None else self.baseline
+            for name, row in self.scores.items():
+                if name == left_out:
+                    continue
                 difference, low, high = aligned([row[key] for key in _DIFFERENCE])
                 tables[-1].append([as_text(name), difference, f"{low} to {high}"])
         return tables
 
     def _sentences(self) -> list[str]:
-        notes = [] if self.n_relevant is None else [_NOT_THE_HIT_RATE]
-        return self._verdicts() + notes
+        sentences = self._verdicts()
+        if self.best_constant is not None and self.best_constant_utility is not None:
+            (earned,) = aligned([self.best_constant_utility])
+            sentences.append(
+                f"For reference, the best constant prediction for these cases is "
+                f"{self.best_constant:.4g}, and its utility is {earned}."
+            )
+        notes = [] if self.n_relevant is None else [_OTHER_COST, _NOT_THE_HIT_RATE]
+        return sentences + notes
+
+    def _against_noise(self, leaders: list[Hashable]) -> list[str]:
+        """Say which models differ from the reference by more than noise."""
+        than = "" if self.baseline is None else f" {self._reference}"
+        verdicts: dict[str, list[Hashable]] = {}
+        for name, row in self.scores.items():
+            if name in (leaders if self.baseline is None else [self.baseline]):
+                continue
+            verdict = f"within noise of {self._reference}"
+            if row["difference_high"] < 0:
+                verdict = f"behind{than} by more than noise"
+            elif row["difference_low"] > 0 and self.baseline is not None:
+                verdict = f"ahead of{than} by more than noise"
+            verdicts.setdefault(verdict, []).append(name)
+        return [f"{listed(verdicts[v], 'is', 'are')} {v}." for v in sorted(verdicts)]
 
     def _verdicts(self) -> list[str]:
         sentences = [self._too_few()] if self.too_few_cases else []
         if len(self.scores) == 1:
             return sentences
-        rows = self.scores.items()
-        leaders = [name for name, row in rows if row["difference"] == 0]
+        top = self.scores[self.best]["difference"]
+        leaders = [
+            name for name, row in self.scores.items() if row["difference"] == top
+        ]
         sentences.append(f"{listed(leaders, 'earns', 'tie for')} the most utility.")
         if not self.too_few_cases:
-            behind = [(name, row) for name, row in rows if name not in leaders]
-            worse = [name for name, row in behind if row["difference_high"] < 0]
-            close = [name for name, _ in behind if name not in worse]
-            if worse:
-                sentences.append(
-                    f"{listed(worse, 'is', 'are')} behind by more than noise."
-                )
-            if close:
-                sentences.append(
-                    f"{listed(close, 'is', 'are')} within noise of the best."
-                )
+            sentences += self._against_noise(leaders)
         if self.cost_ratio_ranges and self.miss_weight_ranges:
             sentences += [
                 ranges_sentence(
@@ -191,6 +229,7 @@ class PredictionComparison(Page):
                 ranges_sentence(
                     self.miss_weight_ranges, "miss_weight", "", "at any miss_weight"
                 ),
+                _NOT_REFITTED,
             ]
         return sentences
 

@@ -103,7 +103,11 @@ def test_the_report_in_full():
     lines = str(pickle.loads(pickle.dumps(result))).splitlines()
     assert lines.pop(15).split() == ["shy", "-8.00", f"{low:.2f}", "to", f"{high:.2f}"]
     assert lines.pop(14).split()[-3:] == ["difference", "95%", "interval"]
-    assert lines == [
+    constants = np.linspace(0, 10, 1001)
+    earned = 4 * np.array(
+        [Utility(HIGH)(TARGET, c + 0 * TARGET).sum() for c in constants]
+    )
+    assert lines[:19] == [
         "200 cases, 40 relevant (relevance >= 0.8)",
         "",
         "Model  utility  share  benefit   cost    MAE   RMSE",
@@ -123,9 +127,16 @@ def test_the_report_in_full():
         "shy is within noise of the best.",
         "bold is best while cost is below 1.5 times benefit; shy is best above 1.5.",
         "shy is best while miss_weight is below 0.4; bold is best above 0.4.",
-        "Utility recall is not the hit rate: a model that never alarms can score well",
-        "above 0. For the hit rate, use alarm_table.",
     ]
+    assert " ".join(lines[19:]) == (
+        "These ranges score the same predictions under other stakes; the models were "
+        "not refitted for them. For reference, the best constant prediction for these "
+        f"cases is {constants[earned.argmax()]:.2f}, and its utility is "
+        f"{earned.max():.2f}. Other cost comes from errors that do not cross the "
+        "threshold: neither value is relevant, or both are in the same extreme. "
+        "Utility recall is not the hit rate: a model that never alarms can score well "
+        "above 0. For the hit rate, use alarm_table."
+    )
 
 
 def test_clear_leads_ties_and_a_winner_at_any_stakes_are_stated():
@@ -234,3 +245,50 @@ def test_the_report_does_not_pass_utility_recall_off_as_the_hit_rate():
         assert "utility precision" in text
         assert "utility recall" in text
         assert "alarm_table" in text
+
+
+def river_models():
+    rng = np.random.default_rng(0)
+    expected = rng.normal(80, 20, 2000)
+    levels = {"low": -25, "today": -12, "same": -12.01, "new": 3}
+    predictions = {name: expected + shift for name, shift in levels.items()}
+    predictions["same"] += rng.normal(0, 0.5, 2000)
+    utility = Utility(ControlPointRelevance([(100, 0), (120, 1)]))
+    return expected + rng.normal(0, 12, 2000), predictions, utility
+
+
+def test_differences_are_measured_from_the_baseline():
+    y, predictions, utility = river_models()
+    result = compare_predictions(y, predictions, utility=utility, baseline="today")
+    assert (result.best, result.baseline) == ("new", "today")
+    for name, row in result.scores.items():
+        gain = utility(y, predictions[name]) - utility(y, predictions["today"])
+        assert row["difference"] == pytest.approx(gain.sum())
+        width = row["difference_high"] - row["difference_low"]
+        assert width == pytest.approx(2 * 1.96 * gain.std() * len(y) ** 0.5, rel=0.15)
+    text = " ".join(str(result).split())
+    for sentence in (
+        "Against today",
+        "new is ahead of today by more than noise.",
+        "low is behind today by more than noise.",
+        "same is within noise of today.",
+        "the models were not refitted",
+        "Other cost comes from errors that do not cross the threshold",
+    ):
+        assert sentence in text
+
+
+@pytest.mark.parametrize("wrong", ["yesterday", np.zeros(3)])
+def test_a_baseline_must_name_a_model(wrong):
+    y, predictions, utility = river_models()
+    with pytest.raises(ValueError, match=r"baseline must be the name.*'today'"):
+        compare_predictions(y, predictions, utility=utility, baseline=wrong)
+
+
+def test_the_best_constant_is_given_for_reference():
+    cost = CustomUtility(lambda y, order: -np.maximum(3 * (y - order), order - y))
+    result = compare_predictions([10, 20, 40], {"a": [10, 20, 30]}, utility=cost)
+    assert (result.best_constant, result.best_constant_utility) == (40, -50)
+    assert "prediction for these cases is 40, and its utility is -50.00" in " ".join(
+        str(result).split()
+    )
