@@ -17,7 +17,7 @@ from skutility.plot._canvas import (
     tag,
     tagged,
 )
-from skutility.plot._models import name_of, utility_model
+from skutility.plot._models import utility_model
 from skutility.plot._view import Limits, check_limits, choose_limits, thin_points
 from skutility.relevance import Curve
 from skutility.utility import Surface, payoff_of
@@ -217,7 +217,7 @@ class DecisionDisplay:
         limits : (float, float), default=None
             The range of the target to show. By default a very long tail is cut.
         name : str, default=None
-            The label in the legend; None is the name of the wrapped model's class.
+            The label in the legend; None is "Decision".
         ax : matplotlib Axes, default=None
             Where to draw; None makes a new figure.
         max_points : int or None, default=1000
@@ -246,7 +246,7 @@ class DecisionDisplay:
             decision,
             corrected=corrected,
             limits=limits,
-            name=name_of(model.estimator_, name),
+            name="Decision" if name is None else name,
             ax=ax,
             max_points=max_points,
             point_kwargs=point_kwargs,

@@ -156,7 +156,7 @@ class RelevanceDisplay:
         limits : (float, float), default=None
             The range of the target to show. By default a very long tail is cut.
         name : str, default=None
-            The label in the legend; None is the name of the estimator's class.
+            The label in the legend; None is the name of the relevance's class.
         ax : matplotlib Axes, default=None
             Where to draw; None makes a new figure.
         curve_kwargs : dict, default=None
@@ -171,6 +171,7 @@ class RelevanceDisplay:
         if not isinstance(source, BaseRelevance | BaseUtility):
             source = utility_model(estimator, "Pass a relevance or a Utility.").utility_
         curve = relevance_curve(source, "RelevanceDisplay")
+        relevance = getattr(source, "relevance_", getattr(source, "relevance", source))
         if y is None and sample_weight is not None:
             raise ValueError("sample_weight weighs the values in y, but y is None.")
         target = None if y is None else as_target(y)
@@ -189,7 +190,7 @@ class RelevanceDisplay:
             # φ is level beyond its outline, where a user's function may not be defined.
             relevance=curve(values.clip(*curve.outline[[0, -1]])),
             limits=limits,
-            name=name_of(estimator, name),
+            name=name_of(relevance, name),
             **({} if target is None else _histogram(target, weights, limits)),
         )
         return display.plot(ax, curve_kwargs=curve_kwargs)

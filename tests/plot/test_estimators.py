@@ -63,7 +63,7 @@ def test_decisions_are_drawn_against_the_wrapped_models_forecast(make, feature, 
     assert decisions != pytest.approx(least_squares)
     assert legend_of(ax) == [
         "Forecast unchanged",
-        "LinearRegression",
+        "Decision",
         "Corrected forecast",
     ]
     assert display.corrected_points_.get_ydata().mean() == pytest.approx(
