@@ -176,6 +176,9 @@ def utility_pr_auc(
     Each gain in recall counts at the precision of its cut, without interpolation, as
     in ``average_precision_score``.
 
+    It is no pure measure of ranking. Cases are ordered by φ(ŷ), and each counts by the
+    utility of its prediction, so adding a constant to all predictions changes it.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
@@ -223,6 +226,9 @@ def utility_roc_auc(
     multioutput: str = "uniform_average",
 ) -> Score:
     """Return the area under :func:`utility_roc_curve`, by the trapezoid rule.
+
+    It is no pure measure of ranking. Cases are ordered by φ(ŷ), and each counts by the
+    utility of its prediction, so adding a constant to all predictions changes it.
 
     Parameters
     ----------
