@@ -53,8 +53,9 @@ def evaluate(train: Policies, test: Policies, seed: int) -> tuple[dict, np.ndarr
     found = model.fit(X, cost, exposure=years).predict_distribution(X, exposure=years)
     premiums, large = found.mean(), np.quantile(cost[cost > 0], 0.95)
     expected_excess = np.sum(found.weights * np.maximum(found.outcomes - large, 0))
+    rates = model.estimator_.predict(X) / model.exposure_unit_
     figures = {
-        "Wrapped model ÷ claims": model.estimator_.predict(X) @ years / cost.sum(),
+        "Wrapped model ÷ claims": rates @ years / cost.sum(),
         "Ours ÷ claims": premiums.sum() / cost.sum(),
         "Ours for a year × exposure ÷ claims": (
             model.predict(X, exposure=1.0) @ years / cost.sum()

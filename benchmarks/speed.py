@@ -13,6 +13,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+from lightgbm import LGBMRegressor
 from sklearn.base import clone
 from sklearn.metrics import mean_absolute_error
 
@@ -29,6 +30,8 @@ from skutility import (
     total_utility,
     utility_fbeta,
 )
+
+LIGHTGBM = LGBMRegressor(n_jobs=1, verbose=-1)
 
 
 def values(n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -104,16 +107,21 @@ def regressor() -> None:
         ("boosting", 200_000, "range"),
         ("boosting", 200_000, "bounded"),
         ("boosting", 20_000, "range"),
+        ("lightgbm", 3_000, "range"),
+        ("lightgbm", 4_000, "bounded"),
         ("forest", 50_000, "range"),
         ("forest", 2_000, "range"),
     ]:
         X, y = table(n)
-        plain = make_learner(learner)
+        plain = LIGHTGBM if learner == "lightgbm" else make_learner(learner)
         wrapped = UtilityWeightedRegressor(
             clone(plain), utility=Utility(loss=loss), random_state=0
         )
         models = plain, wrapped
-        fit = [seconds(partial(model.fit, X, y), 2) for model in models]
+        fit = [
+            seconds(partial(model.fit, X, y), 2 if n > 20_000 else 7)
+            for model in models
+        ]
         predict = [seconds(partial(model.predict, X)) for model in models]
         size = [len(pickle.dumps(model)) / 1e6 for model in models]
         cells = (f"{a:.2f} → {b:.2f} ({b / a:.1f}×)" for a, b in (fit, predict, size))

@@ -63,7 +63,7 @@ from skutility.utility import (
 
 _stored.register()
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AlarmUtility",

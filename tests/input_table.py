@@ -41,7 +41,7 @@ def _with(item):
 
 
 def _dates(values):
-    return np.datetime64("2020-01-01") + values.astype(int)
+    return np.datetime64("2020-01-01") + values.astype(int).astype("timedelta64[D]")
 
 
 _MISSING = r"2 of \d+, the first at position 3"

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parent.parent
 WRITERS = {
     1: ("5edc857", "tests.stored_models"),
     2: ("cadd5af", "tests.stored_format_2"),
+    3: ("5991b33", "tests.stored_format_3"),
 }
 
 

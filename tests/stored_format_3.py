@@ -26,7 +26,7 @@ from tests.stored_models import rows
 
 
 class Case(NamedTuple):
-    """A model, what ``fit`` and ``update`` get, and the new rows with their keywords."""
+    """A model, what ``fit`` and ``update`` get, and new rows with their keywords."""
 
     model: Any
     X: Any

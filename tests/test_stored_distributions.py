@@ -88,7 +88,7 @@ def test_an_old_model_has_all_of_todays_parameters(stored, name):
 @pytest.mark.parametrize("name", ["alone", "native"])
 def test_an_old_model_that_is_fitted_again_is_a_new_one(stored, name):
     new, X, y, _, X_new, _ = CASES[name]
-    expected = answers(clone(new).fit(X, y), X_new, {})
+    expected = answers(clone(new).set_params(cv=5).fit(X, y), X_new, {})
     for old in clone(stored[name][0]), copy.deepcopy(stored[name][0]):
         assert_same(answers(old.fit(X, y), X_new, {}), expected)
 

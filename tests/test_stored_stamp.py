@@ -56,7 +56,7 @@ def stored_in_format(number, thing, monkeypatch):
 
 
 def test_the_stored_state_has_the_number_of_the_format(fitted):
-    assert fitted.__getstate__()["_skutility_format"].number == 3
+    assert fitted.__getstate__()["_skutility_format"].number == 4
 
 
 def test_the_stamp_is_no_attribute_of_the_estimator_or_its_copies(fitted):
@@ -72,14 +72,14 @@ def test_the_stamp_is_no_attribute_of_the_estimator_or_its_copies(fitted):
 
 def test_a_newer_format_is_refused_with_both_numbers(fitted, monkeypatch):
     data = stored_in_format(17, fitted, monkeypatch)
-    with pytest.raises(ValueError, match=r"format 17.* up to 3\. Upgrade skutility"):
+    with pytest.raises(ValueError, match=r"format 17.* up to 4\. Upgrade skutility"):
         pickle.loads(data)
 
 
 def test_a_newer_format_is_refused_before_its_classes_are_missed(monkeypatch):
     utility = su.Utility().fit(Y)
     utility.part_ = Future()
-    data = stored_in_format(4, utility, monkeypatch)
+    data = stored_in_format(5, utility, monkeypatch)
     monkeypatch.delattr(sys.modules[__name__], "Future")
     with pytest.raises(ValueError, match="Upgrade skutility"):
         pickle.loads(data)

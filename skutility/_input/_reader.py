@@ -38,7 +38,8 @@ class FeatureReader:
             if column.dtype.kind in "biuf":
                 columns.append(index)
                 if hasattr(X, "iloc") and X.dtypes.iloc[index].name == "category":
-                    labels = np.unique(column[~np.isnan(column)]).tolist()
+                    # Adding 0 makes numbers of flags; skops loads a key False as True.
+                    labels = np.unique(column[~np.isnan(column)] + 0).tolist()
                     codes[index] = {label: float(label) for label in labels}
             elif column.dtype.kind in "OUS":
                 items = column.tolist()

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.utils import metadata_routing
 
-FORMAT = 3
+FORMAT = 4
 _KEY = "_skutility_format"
 
 State = dict[str, Any]
@@ -39,7 +40,11 @@ class Stamp:
             )
 
 
-class StampedEstimator(BaseEstimator):
+# From scikit-learn 1.10 on, this requests sample_weight as its own estimators do.
+_AutoRequests: Any = getattr(metadata_routing, "AutoRequestMixin", type("_", (), {}))
+
+
+class StampedEstimator(_AutoRequests, BaseEstimator):
     """The base of all the package's estimators; their stored state has a stamp."""
 
     def __getstate__(self) -> State:

@@ -16,10 +16,11 @@ from skutility._input import (
     blocks,
     take_rows,
 )
+from skutility._stored._decisions import Choice, Policy, Table
 from skutility._stored._places import LightModels, Locator
 from skutility._stored._sources import ResidualSource
 from skutility._wrapping import Query, core_input, fitted_layers
-from skutility.decision import Allowed, Choice, Policy, Search, Table
+from skutility.decision import Allowed, Search
 from skutility.distribution import (
     ConstantSource,
     Distribution,
@@ -59,7 +60,7 @@ class _Tabulated:
         return choice._replace(best=best).towards(located.forecast)
 
     def expect(self, family: Family, located: Located, *_: Any) -> Floats:
-        nodes, shares, _nearest, _width = self.table.corners(located.places)
+        nodes, shares, *_rest = self.table.without_ties.corners(located.places)
         return (shares * self.value.take(nodes)).sum(axis=0)
 
 

@@ -1,7 +1,7 @@
 """Takes an estimator's state from its own format to today's, a format at a time."""
 
 from skutility._input import State
-from skutility._stored import _format_1, _format_2
+from skutility._stored import _format_1, _format_2, _format_3
 from skutility.regressor import UtilityWeightedRegressor
 
 
@@ -12,6 +12,8 @@ def migrated(kind: type, state: State, number: int | None) -> State:
         state = _format_1.upgraded(state)
     if number <= 2:
         state = _format_2.upgraded(kind, state)
+    if number <= 3:
+        state = _format_3.upgraded(kind, state)
     return state
 
 

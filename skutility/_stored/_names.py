@@ -15,6 +15,7 @@ from skutility._stored._corrections import (
     Scaling,
     TypicalError,
 )
+from skutility._stored._decisions import Choice, Policy, Table
 from skutility._stored._errors import LocalErrors, Walls
 from skutility._stored._families import AtomShares, MonotoneFamily, ShapedFamily
 from skutility._stored._format_1 import (
@@ -66,12 +67,17 @@ _FORMAT_2: dict[str, list[type]] = {
         _Tabulated,
     ],
 }
+_FORMAT_3: dict[str, list[type]] = {
+    "decision._cache": [Table],
+    "decision._peaks": [Choice],
+    "decision._policy": [Policy],
+}
 
 
 def register_names() -> None:
     for name, named in _FORMAT_1.items():
         vars(_new_module(name)).update(named)
-    for name, classes in _FORMAT_2.items():
+    for name, classes in (_FORMAT_2 | _FORMAT_3).items():
         module = _new_module(name)
         for cls in classes:
             setattr(module, cls.__name__, cls)

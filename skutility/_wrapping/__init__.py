@@ -23,6 +23,7 @@ from skutility._wrapping._nesting import (
     tags_of,
     unfitted_copy,
 )
+from skutility._wrapping._old_releases import check_score_gets
 from skutility._wrapping._outputs import stated_levels, states_variance
 from skutility._wrapping._query import Query, predict_with, rows_in
 from skutility._wrapping._routing import consumes, plain_name, takes_weights
@@ -38,6 +39,7 @@ __all__ = [
     "Training",
     "Wrapper",
     "check_groups",
+    "check_score_gets",
     "check_unseen",
     "check_wrapper",
     "consumes",

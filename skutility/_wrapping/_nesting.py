@@ -119,6 +119,12 @@ def nested(estimator: Any) -> list[Any]:
     return [value for value in params.values() if _is_estimator(value)]
 
 
+def holds_frozen(estimator: Any) -> bool:
+    """Tell whether any part of a model is a frozen regressor."""
+    parts = (*layers(estimator), *nested(estimator))
+    return any(isinstance(p, FrozenEstimator) and hasattr(p, "predict") for p in parts)
+
+
 def _is_estimator(value: Any) -> bool:
     return hasattr(value, "get_params") and not isinstance(value, type)
 

@@ -1,12 +1,12 @@
 """Models whose ``predict`` gives several numbers for one target."""
 
+import json
 import re
 from typing import Any
 
 import numpy as np
 
 from skutility._input import Floats
-from skutility._wrapping._nesting import fitted_layers
 
 
 def _params(core: Any) -> dict[str, Any]:
@@ -31,17 +31,29 @@ def stated_levels(core: Any) -> Floats | None:
     given: Any
     if found := re.match(r"MultiQuantile:.*alpha=([^;]+)", _loss(core)):
         given = found[1].split(",")
-    else:
-        boosted = _loss(core) == "reg:quantileerror"
-        given = _params(core).get("quantile_alpha" if boosted else "default_quantiles")
+    elif _loss(core) != "reg:quantileerror":
+        given = _params(core).get("default_quantiles")
+    elif (given := _params(core).get("quantile_alpha")) is None:
+        given = _loaded_levels(core)
     return np.array(given, float) if len(set(np.ravel(given))) > 1 else None
 
 
-def point_forecast(model: Any, predicted: Any) -> Any:
+def _loaded_levels(booster: Any) -> Any:
+    """Return XGBoost's levels, which ``load_model`` leaves out of its parameters."""
+    if not (hasattr(booster, "get_booster") and booster.__sklearn_is_fitted__()):
+        return None
+    objective = json.loads(booster.get_booster().save_config())["learner"]["objective"]
+    return re.findall(r"[\d.Ee-]+", objective["quantile_loss_param"]["quantile_alpha"])
+
+
+def has_several_outputs(core: Any) -> bool:
+    return states_variance(core) or stated_levels(core) is not None
+
+
+def point_forecast(core: Any, predicted: Any) -> Any:
     """Return the mean or the median of such predictions, and others as they are."""
     if getattr(predicted, "ndim", 1) != 2:
         return predicted
-    core = fitted_layers(model)[-1]
     if states_variance(core):
         return np.asarray(predicted)[:, 0]
     if (levels := stated_levels(core)) is None or len(levels) != predicted.shape[1]:

@@ -16,8 +16,13 @@ from skutility._input import (
     own_copy,
     take_rows,
 )
-from skutility._wrapping._nesting import relabelled, without_searches
-from skutility._wrapping._outputs import point_forecast
+from skutility._wrapping._nesting import (
+    core_input,
+    fitted_layers,
+    relabelled,
+    without_searches,
+)
+from skutility._wrapping._outputs import has_several_outputs, point_forecast
 from skutility._wrapping._routing import plain_name
 
 
@@ -42,11 +47,20 @@ class Query(NamedTuple):
     def forecast(self, model: Any) -> Floats:
         """Return the model's predictions as one finite column, in the units of y."""
         # A model may overwrite its input, which others have yet to read.
-        values = predict_with(model, own_copy(self.X), self.params)
-        rate = as_target(
-            point_forecast(model, values), "The wrapped model's prediction"
-        )
+        values = _predict_point(model, own_copy(self.X), self.params)
+        rate = as_target(values, "The wrapped model's prediction")
         return rate if self.exposure is None else rate * self.exposure
+
+
+def _predict_point(model: Any, X: Any, params: dict[str, Any]) -> Any:
+    """Predict one number for each row, also if the final regressor gives several."""
+    core, outer = (fitted_layers(model, same_units=same)[-1] for same in (False, True))
+    if core is outer or not has_several_outputs(core):
+        return point_forecast(core, predict_with(model, X, params))
+    # A target transformer can undo only one column.
+    inputs = core_input(model, X, same_units=True)
+    column = np.reshape(_predict_point(outer.regressor_, inputs, params), (-1, 1))
+    return outer.transformer_.inverse_transform(column)
 
 
 def predict_with(model: Any, X: Any, params: dict[str, Any]) -> Any:
@@ -77,7 +91,11 @@ def check_exposure(exposure: ArrayLike, X: Any, name: str = "exposure") -> Float
 
 
 def make_query(
-    X: Any, exposure: ArrayLike | None, params: dict[str, Any], needed: tuple[str, ...]
+    X: Any,
+    exposure: ArrayLike | None,
+    params: dict[str, Any],
+    needed: tuple[str, ...],
+    exposure_unit: float,
 ) -> Query:
     """Check new rows against what ``fit`` got for each row, which is ``needed``."""
     params = {plain_name(name): value for name, value in params.items()}
@@ -94,4 +112,5 @@ def make_query(
             check_lengths(**{"X": rows_in(X), name: count_rows(given) or 1})
     if exposure is not None and "exposure" not in needed:
         raise ValueError("exposure was not given to fit, so the model knows no rate.")
-    return Query(X, None if exposure is None else check_exposure(exposure, X), params)
+    in_units = None if exposure is None else check_exposure(exposure, X) / exposure_unit
+    return Query(X, in_units, params)

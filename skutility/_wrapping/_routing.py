@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import get_config
@@ -20,6 +20,7 @@ from sklearn.utils.validation import has_fit_parameter
 from skutility._input import Floats, Indices, count_rows, warn
 from skutility._wrapping._nesting import (
     final_candidates,
+    grid_estimators,
     grid_values,
     has_sampler,
     is_search,
@@ -32,6 +33,8 @@ from skutility._wrapping._nesting import (
 # Under routing the weights travel by a name of their own. As "sample_weight" they
 # would make every step that can take weights, but was not told to, raise an error.
 _ALIAS = "utility_weight"
+# With an exposure, the earlier steps of a pipeline get the user's weights by this name.
+_STEP_ALIAS = "step_weight"
 # Without routing, a search keeps "groups" for its splitter. So they travel to a nested
 # wrapper by this name.
 OUTER_GROUPS = "outer_groups"
@@ -40,7 +43,22 @@ _NOT_ABOUT_ROWS = re.compile(
     r"(^|_)(eval|val|valid|validation|test|holdout|features?|coef)(_|$)"
 )
 # What XGBoost, LightGBM, CatBoost and the packages for linear models call an offset.
-_OFFSETS = ("base_margin", "init_score", "baseline", "offset")
+OFFSETS = ("base_margin", "init_score", "baseline", "offset")
+# What LightGBM, CatBoost and XGBoost call a model whose training they continue.
+STARTING_MODELS = ("init_model", "xgb_model")
+
+
+class Weights(NamedTuple):
+    """Row weights for each part of a wrapped model; None where there are none.
+
+    The earlier ``steps`` of a pipeline get the user's weights. The ``scorer`` of a
+    search gets them times the exposure, since it scores rates. The final ``regressor``
+    gets that times the weights of a utility.
+    """
+
+    steps: Floats | None
+    scorer: Floats | None
+    regressor: Floats | None
 
 
 def routing_enabled() -> bool:
@@ -166,12 +184,24 @@ def _ends_in_wrapper(model: Any) -> bool:
     return all(hasattr(type(core), "_query") for core in (layers(model)[-1], *swapped))
 
 
-def _routed(
-    model: Any, weights: Floats | None, given: dict[str, Floats], groups: Any
-) -> dict[str, Any] | None:
+def _redirect_steps(model: Any, weights: Floats | None) -> dict[str, Any]:
+    """Let the steps that request ``sample_weight`` have these weights, or none.
+
+    From scikit-learn 1.10 on, every scaler requests them unasked.
+    """
+    swapped = (part for part in grid_estimators(model) if not hasattr(part, "predict"))
+    steps = (*_steps(model).values(), *swapped)
+    for step in (step for step in steps if consumes(step, "fit", "sample_weight")):
+        for part in (*nested(step), step):
+            if consumes(part, "fit", "sample_weight") and _accepts_weights(part):
+                part.set_fit_request(sample_weight=weights is not None and _STEP_ALIAS)
+    return {_STEP_ALIAS: weights} if consumes(model, "fit", _STEP_ALIAS) else {}
+
+
+def _routed(model: Any, weights: Weights, groups: Any) -> dict[str, Any] | None:
     """Request weights and name our parameters; None if routing would lose some."""
     own: dict[str, Any] = {}
-    if weights is not None:
+    if weights.regressor is not None:
         cores = final_candidates(model)
         if not all(map(_can_request_weights, cores)):
             return None
@@ -180,15 +210,14 @@ def _routed(
             core.set_fit_request(sample_weight=model is core or name)
         if not consumes(model, "fit", name):
             return None
-        own = {name: weights}
-        if given and name == _ALIAS and consumes(model, "fit", "sample_weight"):
+        own = {name: weights.regressor}
+        if weights.scorer is not None and name == _ALIAS:
             # RidgeCV's scorer asks too, and would be given two kinds of weights.
-            if not any(consumes(core, "fit", "sample_weight") for core in cores):
-                own |= given
-            elif any(
-                consumes(s, "fit", "sample_weight") for s in _steps(model).values()
-            ):
-                return None
+            clashes = any(consumes(core, "fit", "sample_weight") for core in cores)
+            if clashes or weights.scorer is not weights.steps:
+                own |= _redirect_steps(model, weights.steps)
+            if not clashes and consumes(model, "fit", "sample_weight"):
+                own["sample_weight"] = weights.scorer
     if groups is None:
         return own
     if consumes(model, "fit", "groups"):
@@ -197,27 +226,22 @@ def _routed(
 
 
 def address(
-    estimator: Any,
-    weights: Floats | None,
-    user_weights: Floats | None,
-    groups: Any,
-    params: dict[str, Any],
+    estimator: Any, weights: Weights, groups: Any, params: dict[str, Any]
 ) -> tuple[Any, dict[str, Any], bool]:
     """Return a clone, the parameters for its ``fit``, and whether that needs routing.
 
     They go by routing if it is on and the whole model supports it, else by prefix.
     """
     model, own = unfitted_copy(estimator), None
-    if routing_enabled():
-        given = {} if user_weights is None else {"sample_weight": user_weights}
-        own = _routed(model, weights, given, groups)
-        if own is None:
-            params = _by_prefix(model, params | given)
+    if routing_enabled() and (own := _routed(model, weights, groups)) is None:
+        model = unfitted_copy(estimator)
+        given = {} if weights.steps is None else {"sample_weight": weights.steps}
+        params = _by_prefix(model, params | given)
     routing = own is not None
     if own is None:
         own = {f"{prefix}groups": groups for prefix in _grouped_searches(model)}
         to_core = _prefix(layers(model)[:-1])
-        own[f"{to_core}sample_weight"] = weights
+        own[f"{to_core}sample_weight"] = weights.regressor
         if groups is not None and _ends_in_wrapper(model):
             own[to_core + OUTER_GROUPS] = groups
         own = {name: value for name, value in own.items() if value is not None}
@@ -248,7 +272,7 @@ def shared_with_predict(
     if not per_row or not hasattr(core, "predict"):
         return {}
     taken = inspect.signature(core.predict).parameters
-    for name in sorted(set(per_row).intersection(_OFFSETS).difference(taken)):
+    for name in sorted(set(per_row).intersection(OFFSETS).difference(taken)):
         warn(
             f"{name} is an offset that the predict method of {type(core).__name__} "
             "cannot take, so its forecasts leave it out. If it is the logarithm of an "

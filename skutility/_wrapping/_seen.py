@@ -12,12 +12,10 @@ from sklearn.pipeline import Pipeline
 
 from skutility._input import Floats, Indices, own_copy
 from skutility._wrapping import _traces
-from skutility._wrapping._nesting import core_input, fitted_layers, layers, nested
-from skutility._wrapping._routing import plain_name
+from skutility._wrapping._nesting import core_input, fitted_layers, holds_frozen
+from skutility._wrapping._routing import STARTING_MODELS, plain_name
 from skutility._wrapping._training import Training
 
-# What LightGBM, CatBoost and XGBoost call a model whose training they continue.
-_STARTS = ("init_model", "xgb_model")
 _TESTS = (
     _traces.in_first_round,
     _traces.in_trees,
@@ -35,9 +33,9 @@ def check_unseen(model: Any, training: Training, rows: Indices) -> None:
     starts = [
         k
         for k, v in training.params.items()
-        if plain_name(k) in _STARTS and v is not None
+        if plain_name(k) in STARTING_MODELS and v is not None
     ]
-    if not (starts or _holds_frozen(training.estimator)):
+    if not (starts or holds_frozen(training.estimator)):
         return
     query = training.rows.take(rows := rows[training.case_weights[rows] > 0])
     y = training.y[rows] / (1.0 if query.exposure is None else query.exposure)
@@ -52,11 +50,6 @@ def check_unseen(model: Any, training: Training, rows: Indices) -> None:
                 "too small and intervals would be too narrow. Fit on rows that it has "
                 f"not seen, or wrap the model without {way}."
             )
-
-
-def _holds_frozen(estimator: Any) -> bool:
-    parts = (*layers(estimator), *nested(estimator))
-    return any(isinstance(p, FrozenEstimator) and hasattr(p, "predict") for p in parts)
 
 
 def _regressors(

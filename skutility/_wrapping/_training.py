@@ -3,7 +3,7 @@
 import copy
 import numbers
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -25,8 +25,8 @@ from skutility._input import (
     take_rows,
     warn,
 )
-from skutility._wrapping._exposure import exposure_weights, validation_as_rates
-from skutility._wrapping._folds import Split, check_groups, find_originals
+from skutility._wrapping._exposure import exposure_unit, in_unit, validation_as_rates
+from skutility._wrapping._folds import Split, check_groups, find_originals, make_splits
 from skutility._wrapping._nesting import (
     draw_seed,
     is_search,
@@ -36,10 +36,12 @@ from skutility._wrapping._nesting import (
     tags_of,
     unfitted_copy,
 )
+from skutility._wrapping._old_releases import check_score_gets, weights_for
 from skutility._wrapping._partial import by_novelty, forecast_where_possible
 from skutility._wrapping._query import Query, check_exposure, rows_in
 from skutility._wrapping._routing import (
     OUTER_GROUPS,
+    Weights,
     address,
     is_per_row,
     resolve_aliases,
@@ -49,6 +51,7 @@ from skutility._wrapping._routing import (
     weighted_resample,
 )
 from skutility._wrapping._scoring import unweighted_scoring
+from skutility._wrapping._winner import params_for_winner, with_winners
 
 # Enough rows to compare two forecasts, and few enough to make one block.
 _TRIED_ROWS = 2000
@@ -106,7 +109,7 @@ class Training:
 
     ``weights`` are ``user_weights`` times those of a utility, if it adds any. If
     some of ``y`` are draws in place of censored values, ``least`` has those values, and
-    NaN in the other rows.
+    NaN in the other rows. The exposure of the ``rows`` is counted in ``exposure_unit``.
     """
 
     estimator: Any
@@ -119,6 +122,7 @@ class Training:
     params: dict[str, Any]
     seed: int
     least: Floats
+    exposure_unit: float
 
     @classmethod
     def of(
@@ -137,16 +141,22 @@ class Training:
         weights = as_weights(sample_weight, n_rows)
         seed, estimator = draw_seed(wrapper.random_state), wrapper.estimator
         params = resolve_aliases(wrapper, "fit", params)
-        params = validation_as_rates(estimator, params, exposure is not None)
+        unit, in_units = None, None
+        if exposure is not None:
+            given = check_exposure(exposure, X)
+            unit = exposure_unit(estimator, params, given, weights)
+            in_units = in_unit(given, unit)
+        params = validation_as_rates(estimator, params, unit)
         # An outer wrapper's fold may be left with one group, which cannot be split.
         if len(np.unique(outer := params.pop(OUTER_GROUPS, []))) > 1:
             groups = outer
         shared = shared_with_predict(estimator, params, n_rows)
+        check_score_gets(dict.fromkeys([*shared, *["exposure"] * bool(unit)]), X)
         return cls(
             unfitted_copy(estimator)
             if wrapper.random_state is None
             else seeded(estimator, seed),
-            Query(X, None if exposure is None else check_exposure(exposure, X), shared),
+            Query(X, in_units, shared),
             target,
             weights,
             weights,
@@ -155,6 +165,7 @@ class Training:
             params,
             seed,
             np.broadcast_to(np.nan, n_rows),
+            unit or 1.0,
         )
 
     @property
@@ -176,6 +187,19 @@ class Training:
     def counted(self) -> Floats:
         """The target of the rows that have a weight."""
         return self.y if self.user_weights is None else self.y[self.user_weights > 0]
+
+    @property
+    def searches(self) -> bool:
+        """Whether the wrapped model is a hyperparameter search, or ends in one."""
+        return any(map(is_search, layers(self.estimator)))
+
+    def after_search(self, fitted: Any) -> Self:
+        """Return the same rows, for the winner of the search in ``fitted``."""
+        if not self.searches:
+            return self
+        winner = with_winners(self.estimator, fitted)
+        params = params_for_winner(self.estimator, winner, self.params)
+        return replace(self, estimator=winner, params=params)
 
     @cached_property
     def originals(self) -> Indices:
@@ -200,25 +224,38 @@ class Training:
             return twins[:0]
         return twins[:: 1 + len(twins) // _TRIED_ROWS]
 
+    def splits(self) -> list[Split]:
+        """Return the folds of ``cv``; the same rows get the same ones, for any seed."""
+        y = np.where(self.case_weights > 0, self.y, 0) if self.shuffled else self.y
+        return make_splits(self.cv, self.rows.X, y, self.groups, self.originals, seed=0)
+
     def _select(self, rows: Indices, train: Indices) -> Query:
         query = self.rows.take(rows)
         return (
             query._replace(X=take_columns(query.X, train)) if self.pairwise else query
         )
 
+    def _weights(self) -> Weights:
+        given = self.user_weights
+        if (exposure := self.rows.exposure) is None:
+            return Weights(given, given, self.weights)
+        shares = exposure / np.average(exposure, weights=given)
+        scorer, regressor = (
+            shares if own is None else shares * own for own in (given, self.weights)
+        )
+        return Weights(given, scorer, regressor)
+
     def _fit(self, rows: Indices | None) -> Any:
-        y, weights, user_weights = self.y, self.weights, self.user_weights
-        if (exposure := self.rows.exposure) is not None:
-            y = y / exposure
-            shares = exposure_weights(self.estimator, exposure, user_weights)
-            user_weights = shares if user_weights is None else shares * user_weights
-            own = weights is not self.user_weights
-            weights = shares * weights if own and weights is not None else user_weights
-        if weights is not None and not takes_weights(self.estimator):
+        y = self.y if self.rows.exposure is None else self.y / self.rows.exposure
+        weights = self._weights()
+        own = weights_for(self.estimator, weights.regressor)
+        if own is not None and not takes_weights(self.estimator):
             rows = np.arange(len(y)) if rows is None else rows
-            rows, weights = rows[weighted_resample(weights[rows], self.seed)], None
+            rows, own = rows[weighted_resample(own[rows], self.seed)], None
+            # The resample is weighted already.
+            weights = Weights(None, None, None)
         model, params, routing = address(
-            self.estimator, weights, user_weights, self.groups, self.params
+            self.estimator, weights._replace(regressor=own), self.groups, self.params
         )
         if rows is None:
             X, y = own_copy(self.rows.X), y.copy()
@@ -230,7 +267,7 @@ class Training:
                 for name, value in params.items()
             }
             X, y = self._select(rows, rows).X, y[rows]
-        of_utility = weights is not None and weights is not user_weights
+        of_utility = own is not None and self.weights is not self.user_weights
         with (
             config_context(enable_metadata_routing=routing),
             unweighted_scoring(model) if of_utility and not routing else nullcontext(),
@@ -249,7 +286,7 @@ class Training:
                 "A model that takes no weights is fitted on a weighted resample, which "
                 "is impossible with a precomputed X. Use weighting=0 and no weights."
             )
-        elif any(map(is_search, layers(self.estimator))):
+        elif self.searches:
             warn(
                 "Not every model in the wrapped search takes weights, so the search "
                 "runs on a weighted resample. Copies of one row can then fall on both "

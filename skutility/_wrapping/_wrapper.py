@@ -40,13 +40,14 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
         """Store the fitted model, and what new rows must be like."""
         self.estimator_, self._needed_ = model, training.needed
         self._columns_ = names_of(training.rows.X)
+        self.exposure_unit_ = training.exposure_unit
 
     def _query(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
     ) -> Query:
         check_is_fitted(self)
         params = resolve_aliases(self, "predict", params)
-        query = make_query(X, exposure, params, self._needed_)
+        query = make_query(X, exposure, params, self._needed_, self.exposure_unit_)
         if (ordered := with_columns(X, self._columns_)) is not X:
             # A model that refuses other columns still gets the chance to.
             first = query.take(slice(1))

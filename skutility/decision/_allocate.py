@@ -11,6 +11,7 @@ from skutility._input import Floats, as_row_values, blocks, check_number
 from skutility.decision._allowed import Allowed, Choices, RowBounds
 from skutility.decision._best import extent
 from skutility.decision._knapsack import Menu, solve
+from skutility.decision._open_ends import check_bounded
 from skutility.decision._search import QUICK, THOROUGH, Search
 from skutility.distribution import Distribution, as_distribution, row_blocks
 from skutility.utility import (
@@ -94,10 +95,12 @@ def allocate(
         )
     search = Search.plan(payoff, allowed, extent(given), values)
     effort = THOROUGH if len(given) <= _FEW_ROWS else QUICK
-    wanted = search(given, payoff, given.mean(), values, effort).best
+    wanted, spare = search(given, payoff, values, effort), budget - least
+    # The budget limits a row that would take any amount.
+    most = allowed.around(low + _affordable(cost, spare))[0]
+    wanted = check_bounded(np.where(np.isinf(wanted), most, wanted))
     if _spent(cost, wanted) <= budget:
         return wanted
-    spare = budget - least
     menus = [*_menus(given, payoff, values, search, wanted, cost, spare)]
     # Sums in another order may round up; then a hair less is handed out.
     for hair in _HAIRS:

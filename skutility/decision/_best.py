@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from skutility._input import Floats, as_row_values
 from skutility.decision._allowed import Allowed, Choices, RowBounds
+from skutility.decision._open_ends import check_bounded
 from skutility.decision._search import THOROUGH, Search
 from skutility.decision._stakes import Stakes
 from skutility.distribution import Distribution, as_distribution, row_blocks
@@ -45,8 +46,9 @@ def best_prediction(
     bounds : (low, high), default=None
         The range that is searched, and in which the result lies. Each end is a number,
         or an array-like with one for each row. None or an infinite value leaves a side
-        open. That reaches as far as the row's outcomes, so give an end if ordering 0,
-        or more than could be sold, may pay.
+        open. An open side is searched as far as the row's outcomes, and further while
+        the expected utility rises, but not past 0 if the outcomes have one sign. Give
+        an end if a fee or a discount may make an action beyond the outcomes pay.
     **row_values : float or array-like of shape (n_samples,)
         The values that the utility needs for each row.
 
@@ -73,7 +75,7 @@ def best_prediction(
     values = values_for(payoff, row_values, len(distribution))
     allowed = Allowed.of(choices).within(bounds, "bounds", len(distribution))
     search = Search.plan(payoff, allowed, extent(distribution), values)
-    return search(distribution, payoff, distribution.mean(), values, THOROUGH).best
+    return check_bounded(search(distribution, payoff, values, THOROUGH))
 
 
 def extent(distribution: Distribution) -> Floats:

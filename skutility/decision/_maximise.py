@@ -6,7 +6,7 @@ import numpy as np
 
 from skutility._input import Floats, Indices, Mask
 from skutility.decision._allowed import Allowed
-from skutility.decision._peaks import TIE, choose
+from skutility.decision._ties import TIE, choose
 
 # A round splits at most this many gaps in a row, so noise cannot make them multiply.
 _BEAM = 8
@@ -69,7 +69,7 @@ def best_constant(
     tried, worth = maximise(
         lambda _, action: worth_of(action), first[None], np.sort(y)[None], allowed, hair
     )
-    return choose(tried, worth, np.full((1, 1), anchor), hair).best
+    return choose(tried, worth, np.full((1, 1), anchor), hair)
 
 
 def by_row(row: Indices, n_rows: int) -> Indices:

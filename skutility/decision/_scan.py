@@ -70,6 +70,7 @@ def scan(
         if near_top:
             mean, swing = (part.weights[:, None] @ a for a in (worth, np.abs(rise)))
             most = np.fmax(mean[..., :-1], mean[..., 1:]) + swing
+            most += stakes.penalty.max_regret if stakes.penalty else 0.0
             odd &= most >= np.fmax.reduce(mean, axis=2, keepdims=True)
         fixed = odd.all(axis=1, keepdims=True) & (not near_top)
         odd[:, 1:] &= ~fixed

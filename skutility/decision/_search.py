@@ -5,6 +5,7 @@
 2. Scan the payoff of three outcomes for jumps, and try both sides of each. If they move
    with the outcome, as the edges of a tolerance band do, scan that of all outcomes.
 3. Split each gap between the actions tried that may hide a better one, until none can.
+4. If the best action lies on a side that no bound closes, search on beyond it.
 
 A payoff whose best action is known to be a quantile needs none of this.
 """
@@ -17,10 +18,17 @@ import numpy as np
 from skutility._input import Floats, Indices, Mask, blocks
 from skutility.decision._allowed import Allowed
 from skutility.decision._maximise import by_row, maximise
-from skutility.decision._peaks import Choice, choose, without_slight_gains
+from skutility.decision._open_ends import (
+    farthest,
+    infinite_if_far,
+    may_peak_anywhere,
+    useful_range,
+)
+from skutility.decision._penalty import Penalty
 from skutility.decision._probes import defined_range, find_spikes, tried
 from skutility.decision._scan import Marks, scan
 from skutility.decision._stakes import Stakes, spaced
+from skutility.decision._ties import choose
 from skutility.distribution import Distribution, quantiles_at
 from skutility.utility import Payoff, RowValues, Surface, take_values
 
@@ -29,8 +37,6 @@ from skutility.utility import Payoff, RowValues, Surface, take_values
 _BLOCK = 200_000
 # The most outcomes that are scanned. Each of more would move the mean too little.
 _SCANNED = 1024
-# Two ways to work out a mean differ by less than this share of the precision.
-_SAME = 1e-6
 
 
 class Effort(NamedTuple):
@@ -59,7 +65,8 @@ class Search:
 
     A row's range is what is ``allowed``. An open side goes as far as its outcomes and
     ``reach``, which may be empty. ``knots`` and ``spikes`` are tried in every row.
-    Outcomes are cut off where ``domain`` ends.
+    Outcomes are cut off where ``domain`` ends. A ``penalty`` is subtracted from the
+    expected utility.
     """
 
     allowed: Allowed
@@ -67,6 +74,7 @@ class Search:
     knots: Floats
     spikes: Floats
     domain: tuple[float, float] = (-np.inf, np.inf)
+    penalty: Penalty | None = None
 
     @classmethod
     def plan(
@@ -96,6 +104,9 @@ class Search:
         first = take_values(values, slice(1))
         domain = defined_range(payoff, y, allowed.take(0), first)
         reach = float(y.min()), float(y.max())
+        if may_peak_anywhere(payoff):
+            low, high = useful_range(payoff, y, allowed.hull, values)
+            reach = max(low, domain[0]), min(high, domain[1])
         if not isinstance(payoff, Surface):
             reach = min(reach[0], max(0, domain[0])), max(reach[1], min(0, domain[1]))
         search = cls.plan(payoff, allowed, y, values, reach)
@@ -122,52 +133,70 @@ class Search:
     def cut(
         self, distribution: Distribution, payoff: Payoff, values: RowValues
     ) -> Stakes:
-        return Stakes.of(distribution, payoff, values, self.domain)
+        return Stakes.of(distribution, payoff, values, self.domain, self.penalty)
 
     def __call__(
         self,
         distribution: Distribution,
         payoff: Payoff,
-        anchor: Floats,
         values: RowValues,
         effort: Effort,
-    ) -> Choice:
-        """Maximise each row's expected utility; ties go towards its anchor."""
+    ) -> Floats:
+        """Return each row's best action, which is infinite if there is no best.
+
+        Ties go towards the row's mean.
+        """
         found, n_knots = [], min(len(self.knots), effort.knots)
         # The candidates take room too, however few the outcomes are.
         width = max(distribution.outcomes.shape[1], 4 * effort.outcomes + n_knots)
-        for rows in blocks(len(anchor), _BLOCK, width):
+        for rows in blocks(len(distribution), _BLOCK, width):
             part, own = distribution[rows], take_values(values, rows)
             stakes, here = self.cut(part, payoff, own), self.take(rows)
-            if (level := payoff.best_level(**own)) is not None:
+            if not self.penalty and (level := payoff.best_level(**own)) is not None:
                 found.append(here._quantile(stakes, quantiles_at(part, level[:, None])))
             else:
-                found.append(here._maximise(stakes, anchor[rows, None], effort))
-        return Choice(*(np.concatenate(column) for column in zip(*found, strict=True)))
+                best = here._maximise(stakes, effort)
+                found.append(here._beyond_open_ends(stakes, best, effort))
+        return np.concatenate(found)
 
-    def _quantile(self, stakes: Stakes, quantile: Floats) -> Choice:
+    def _quantile(self, stakes: Stakes, quantile: Floats) -> Floats:
         """Return the best action where expected utility has one peak, at a quantile."""
         quantile = quantile.clip(*np.hsplit(self._ends(stakes), 2))
         best, above = (side[:, 0] for side in self.allowed.around(quantile))
         if (best != above).any():
             lower, upper = stakes.expected(np.c_[best, above]).T
             best = np.where(upper > lower, above, best)
-        return Choice(best, best, best)
+        return best
 
-    def _maximise(self, stakes: Stakes, anchor: Floats, effort: Effort) -> Choice:
-        allowed, outcomes = self.allowed, stakes.outcomes
-        anchor = allowed.clip(stakes.snapped(anchor))
-        start = allowed.nearest(anchor)
-        first = np.hstack([start, self.candidates(stakes, effort)])
-        hair = effort.precision * stakes.deviation * (not allowed.discrete)
-        # The mean comes next, and rounding must not decide whether it is the anchor.
-        same = np.abs(first[:, 1] - first[:, 0]) <= _SAME * hair
-        first[same, 1] = first[same, 0]
-        actions, worth = maximise(stakes.of_rows, first, outcomes, allowed.hull, hair)
+    def _maximise(self, stakes: Stakes, effort: Effort) -> Floats:
+        allowed, first = self.allowed, self.candidates(stakes, effort)
+        tolerance = effort.precision * stakes.deviation * (not allowed.discrete)
+        actions, worth = maximise(
+            stakes.of_rows, first, stakes.outcomes, allowed.hull, tolerance
+        )
         stakes.check_defined(actions, worth)
-        if isinstance(stakes.payoff, Surface):
-            worth = without_slight_gains(actions, worth, start, hair[:, None])
-        return choose(actions, worth, anchor, hair[:, None])
+        mean = allowed.clip(stakes.mean[:, None])
+        return choose(actions, worth, mean, tolerance[:, None])
+
+    def _beyond_open_ends(self, stakes: Stakes, best: Floats, effort: Effort) -> Floats:
+        """Search on in the rows whose expected utility still rises on an open side."""
+        if not may_peak_anywhere(stakes.payoff):
+            return best
+        ends = self._ends(stakes)
+        on_end = np.c_[best <= ends[:, 0], best >= ends[:, 1]]
+        limits = np.where(on_end, self.farthest(ends), ends)
+        if len(rows := np.flatnonzero((limits != ends).any(axis=1))):
+            low, high = limits[rows].T
+            wider = replace(self, allowed=replace(self.allowed, low=low, high=high))
+            found = wider._maximise(stakes.take(rows), effort)
+            best[rows] = infinite_if_far(found, ends[rows], limits[rows])
+        return best
+
+    def farthest(self, ends: Floats) -> Floats:
+        """Return the lowest and the highest action to which a search may go on."""
+        # The target's range tells its sign; without one, each row's outcomes do.
+        lowest, highest = self.reach if np.isfinite(self.reach[0]) else ends.T
+        return farthest(ends, lowest, highest, self.allowed)
 
     def _ends(self, stakes: Stakes) -> Floats:
         """Return the lowest and the highest action that is searched in each row.

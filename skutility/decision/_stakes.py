@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from skutility._input import BLOCK_SIZE, Floats, Indices, blocks
+from skutility.decision._penalty import Penalty
 from skutility.distribution import Distribution, unchecked
 from skutility.utility import Payoff, RowValues, take_values
 
@@ -16,12 +17,17 @@ _ROUNDING = 1e-14
 
 @dataclass(frozen=True)
 class Stakes:
-    """Some rows' outcomes and own values, and the payoff that prices them."""
+    """Some rows' outcomes and own values, and the payoff that prices them.
+
+    A ``penalty`` counts in ``expected``, which the search maximises, and not in
+    ``worth``, which is reported.
+    """
 
     outcomes: Floats
     weights: Floats
     payoff: Payoff
     values: RowValues
+    penalty: Penalty | None = None
 
     @classmethod
     def of(
@@ -30,6 +36,7 @@ class Stakes:
         payoff: Payoff,
         values: RowValues,
         domain: tuple[float, float] = (-np.inf, np.inf),
+        penalty: Penalty | None = None,
     ) -> Self:
         outcomes, weights = distribution.outcomes, distribution.weights
         if not weights.all():
@@ -40,11 +47,13 @@ class Stakes:
             )
         if np.isfinite(domain).any():
             outcomes = outcomes.clip(*domain)
-        return cls(outcomes, weights, payoff, take_values(values, (slice(None), None)))
+        columns = take_values(values, (slice(None), None))
+        return cls(outcomes, weights, payoff, columns, penalty)
 
     def take(self, rows: Indices | slice) -> "Stakes":
         own = take_values(self.values, rows)
-        return Stakes(self.outcomes[rows], self.weights[rows], self.payoff, own)
+        outcomes, weights = self.outcomes[rows], self.weights[rows]
+        return replace(self, outcomes=outcomes, weights=weights, values=own)
 
     def thinned(self, most: int) -> "Stakes":
         """Let quantiles stand for the outcomes, if there are more than ``most``."""
@@ -89,6 +98,9 @@ class Stakes:
                     result[part] += np.einsum(
                         "rcm,rm->rc", table, self.weights[rows, columns]
                     )
+            if self.penalty:
+                mean = self.mean if which is None else self.mean[which]
+                result -= self.penalty(actions - mean[:, None])
         result[~np.isfinite(result)] = -np.inf
         return result
 

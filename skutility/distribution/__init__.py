@@ -7,10 +7,12 @@ from skutility.distribution._distribution import (
     row_blocks as row_blocks,
     unchecked as unchecked,
 )
+from skutility.distribution._evidence import size_of as size_of
 from skutility.distribution._forecaster import (
     Forecaster as Forecaster,
     has_distribution as has_distribution,
 )
+from skutility.distribution._grid import Grid as Grid
 from skutility.distribution._levels import bracket as bracket, quantiles as quantiles
 from skutility.distribution._native import NativeSource as NativeSource
 from skutility.distribution._regressor import (
@@ -18,7 +20,6 @@ from skutility.distribution._regressor import (
     DistributionRegressor,
     check_method as check_method,
 )
-from skutility.distribution._shape import Grid as Grid
 from skutility.distribution._source import (
     Chart as Chart,
     ConstantSource as ConstantSource,

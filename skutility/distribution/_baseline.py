@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.optimize import brentq
 
 from skutility._input import Floats
 from skutility.distribution._evidence import Cases, gain, size_of, tamed
-from skutility.distribution._shape import Grid, Scale
+from skutility.distribution._grid import Grid
+from skutility.distribution._shape import Scale
 
 # No step leaves less than this share of the way to a limit; it bends off at twice that.
 _ROOM = 0.1
@@ -29,13 +31,17 @@ class Baseline:
 
     @classmethod
     def fit(
-        cls, cases: Cases, scale: Scale, limits: tuple[float, float], grid: Grid | None
+        cls,
+        cases: Cases,
+        scale: Scale,
+        limits: tuple[float, float],
+        grid: Grid | None,
+        one_sign: bool,
     ) -> Self:
         rate, weights = cases.rates()
         low = _floor(cases.forecast, rate, weights, limits[0])
         high = -_floor(-cases.forecast, -rate, weights, -limits[1])
-        zero = [0.0] if rate.min() >= 0 or rate.max() <= 0 else []
-        stops = np.unique([*filter(np.isfinite, limits), *zero])
+        stops = np.unique([*filter(np.isfinite, limits), *[0.0] * one_sign])
         base = cls(scale, stops, (low, high), grid)
         if not (grid and cases.can_teach):
             return base
@@ -74,6 +80,31 @@ class Baseline:
             share = (moved[near] - limit) / left[near]
             moved[near] = limit + left[near] * (2 - share) / (3 - 2 * share)
         return moved
+
+    def level_for(self, cases: Cases, center: Floats) -> float:
+        """Return the Pearson residual that undoes what a limit has added to the total.
+
+        Keeping means away from a limit moves them all in one direction. That is taken
+        back as far as their total now overshoots the total of y.
+        """
+        (rate, weights), forecast = cases.rates(), cases.forecast
+        clipping = weights @ (forecast.clip(*self.start) - forecast)
+        observed, reached = weights @ rate, weights @ center
+        goal = np.median([weights @ forecast, observed, reached])
+        goal = np.median([goal - clipping, observed, goal])
+        # A lower limit can only have raised the total, and an upper one lowered it.
+        if not (np.sign(center.mean() - self.limits) * (reached - goal) > 0).any():
+            return 0.0
+
+        def excess(level: float) -> float:
+            moved = self.moved(center, np.full(len(center), level))
+            return float(weights @ moved - goal)
+
+        # Near a limit steps are shortened, so the search looks four times as far.
+        most = float(4 * (goal - reached) / (weights @ self.usual_error(center)))
+        if np.sign(excess(0)) == np.sign(excess(most)):
+            return most
+        return brentq(excess, 0, most, xtol=abs(most) / 1e12)
 
 
 def _floor(forecast: Floats, y: Floats, weights: Floats, limit: float) -> float:

@@ -51,6 +51,10 @@ def completed(
     luck = (0.5 + _GOLDEN * np.unique(keys, return_inverse=True)[1]) % 1
     luck = np.minimum(luck, _LUCKIEST)
     training = replace(training, cv=cv, least=np.where(mask, training.y, np.nan))
+    # One search chooses the model for all rounds; the final fit then searches again.
+    as_given = training
+    if training.searches:
+        training = training.after_search(training.fit_all())
     corrected, shares = False, training.case_weights[rows] / training.case_weights.sum()
     for count in range(1, _MAX_ROUNDS + 1):
         report(f"completing the censored values, round {count}")
@@ -61,15 +65,16 @@ def completed(
         settled = sum(abs(stratum.sum()) for stratum in strata) < _SETTLED
         training = replace(training, y=y)
         if settled and corrected:
-            return training
+            break
         # Where nearly all is censored, corrections would only learn the draws by heart.
         # So the wrapped model first carries its own trend there.
         corrected = corrected or settled or count >= _MAX_ROUNDS * 2 // 3
-    warn(
-        f"The censored values were still moving after {_MAX_ROUNDS} rounds, so "
-        "forecasts may be too low. Too few rows show how far y goes."
-    )
-    return training
+    else:
+        warn(
+            f"The censored values were still moving after {_MAX_ROUNDS} rounds, so "
+            "forecasts may be too low. Too few rows show how far y goes."
+        )
+    return replace(as_given, y=training.y)
 
 
 def _check_enough(training: Training, mask: Mask) -> None:

@@ -153,12 +153,14 @@ class _FromFeatures:
 class Center:
     """The baseline, then the corrections from the features, then a calibration curve.
 
-    The ``curve`` has a row of centres, and a row of what they become.
+    The ``curve`` has a row of centres, and a row of what they become. Last, the Pearson
+    residual ``level`` is added to every row, so that limits do not inflate the total.
     """
 
     base: Baseline
     from_features: _FromFeatures | None = None
     curve: Floats | None = None
+    level: float = 0.0
 
     @classmethod
     def fit(
@@ -169,13 +171,17 @@ class Center:
         ``trust`` is a factor on all corrections.
         """
         errors, from_features = Errors(cases, base, trust), None
-        spread = np.zeros(len(cases.y))
-        if not cases.can_teach:
-            return cls(base), errors.center, spread
-        if cases.features.shape[1]:
-            from_features, spread = _FromFeatures.fit(cases, errors)
-        curve = errors.try_curve(alone=from_features is None)
-        return cls(base, from_features, curve), errors.center, spread
+        spread, curve = np.zeros(len(cases.y)), None
+        if cases.can_teach:
+            if cases.features.shape[1]:
+                from_features, spread = _FromFeatures.fit(cases, errors)
+            curve = errors.try_curve(alone=from_features is None)
+        model = cls(base, from_features, curve, base.level_for(cases, errors.center))
+        return model, model._levelled(errors.center), spread
+
+    def _levelled(self, center: Floats) -> Floats:
+        level = np.full(len(center), self.level)
+        return self.base.moved(center, level) if self.level else center
 
     def predict(
         self, features: Floats, codes: Indices, forecast: Floats
@@ -187,7 +193,7 @@ class Center:
         if self.curve is not None:
             inside = center.clip(self.curve[0, 0], self.curve[0, -1])
             center = np.interp(inside, *self.curve) + (center - inside)
-        return center, spread
+        return self._levelled(center), spread
 
 
 def _table(

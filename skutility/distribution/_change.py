@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skutility._input import Floats, Mask
-from skutility.distribution._shape import Grid
+from skutility.distribution._grid import Grid
 
 # The logarithm of the largest factor by which a level moves.
 _FAR = 30
@@ -46,7 +46,7 @@ def factor_of(level: Floats | float, deviation: float, mean: float) -> Floats:
 
 def cells_around(y: Floats, grid: Grid | None, low: float, high: float) -> Floats:
     """Return the ends of the values that would have been recorded as each y."""
-    half = grid.step / 2 if grid else 0.0
-    cells = y.clip(low, high)[:, None] + np.array([-half, half])
+    cells = np.repeat(y.clip(low, high)[:, None], 2, axis=1)
+    cells = grid.moved(cells, np.array([-0.5, 0.5])) if grid else cells
     cells[y <= low, 0], cells[y >= high, 1] = -np.inf, np.inf
     return cells

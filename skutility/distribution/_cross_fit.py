@@ -14,7 +14,6 @@ from skutility._wrapping import (
     Split,
     Training,
     check_unseen,
-    make_splits,
     splits_of,
 )
 from skutility.distribution._center import RIVAL_CASES
@@ -85,7 +84,10 @@ class _Outcome(NamedTuple):
 
 @dataclass
 class CrossFit:
-    """Fits the wrapped model on folds and, unless ``model`` is given, on all rows."""
+    """Fits the wrapped model on folds and, unless ``model`` is given, on all rows.
+
+    A hyperparameter search runs only on all rows, and the folds refit its winner.
+    """
 
     training: Training
     model: Any
@@ -119,11 +121,7 @@ class CrossFit:
 
     def _split_as(self, training: Training) -> _Outcome:
         y, groups, originals = training.y, training.groups, training.originals
-        # A forecast should not depend on a seed, so the same rows get the same folds.
-        seen = np.where(training.case_weights > 0, y, 0) if training.shuffled else y
-        splits = make_splits(
-            training.cv, training.rows.X, seen, groups, originals, seed=0
-        )
+        splits = training.splits()
         units = np.arange(len(y)) if groups is None else groups
         if groups is None and not training.shuffled:
             # The user's own splitter suggests that neighbours in a fold are related.
@@ -153,10 +151,13 @@ class CrossFit:
         return None if lost > _MOST_LOST else unseen
 
     def _run(self, splits: list[Split], units: Indices, n_kept: int = 0) -> _Outcome:
+        if self.model is None and self.training.searches:
+            self.report("running the search on all rows")
+            self.model = self.training.fit_all()
         jobs = [delayed(self.training.fit_all)()] if self.model is None else []
         also = "all rows and on " if jobs else ""
         self.report(f"fitting the model on {also}{len(splits)} fold(s)")
-        fit_fold = delayed(self.training.fit_fold)
+        fit_fold = delayed(self.training.after_search(self.model).fit_fold)
         jobs += [fit_fold(split, at < n_kept) for at, split in enumerate(splits)]
         n_jobs = check_jobs(self.n_jobs, len(jobs))
         found = Parallel(n_jobs, verbose=10 * (self.verbose > 1))(jobs)

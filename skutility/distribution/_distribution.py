@@ -81,9 +81,9 @@ class Distribution:
         :meth:`quantile` returns the given values exactly. Quantiles that cross are
         sorted, and equal ones make a point mass.
 
-        If some value in the table is 0 and none is negative, no row's tail goes below
-        0; likewise above, if none is positive. To state an end yourself, give it as
-        the quantile at the level 0 or 1.
+        If a row's lowest quantile is 0, its tail does not go below 0; likewise above,
+        if its highest is. To state an end yourself, give it as the quantile at the
+        level 0 or 1.
 
         Parameters
         ----------
@@ -112,8 +112,9 @@ class Distribution:
         with np.errstate(over="ignore", invalid="ignore"):
             for rows in blocks(len(table), width=len(wanted)):
                 outcomes[rows] = through_quantiles(np.sort(table[rows]), given, wanted)
-        low, high = table.min(), table.max()
-        outcomes.clip(-np.inf if low else 0, np.inf if high else 0, out=outcomes)
+        low = np.where(table.min(axis=1, keepdims=True) == 0, 0, -np.inf)
+        high = np.where(table.max(axis=1, keepdims=True) == 0, 0, np.inf)
+        outcomes.clip(low, high, out=outcomes)
         return cls._of(outcomes, np.diff(edges_of(wanted)))
 
     @classmethod

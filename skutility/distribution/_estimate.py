@@ -78,7 +78,7 @@ class Estimate(Source):
         copies = np.bincount(training.originals, training.case_weights, len(training.y))
         exposed = given is not None
         exact = np.isnan(training.least)
-        shape = Shape.of(training.y[(copies > 0) & exact], first, bounds, exposed)
+        shape = Shape.of(training.y[(copies > 0) & exact], kinds, bounds, exposed)
         if not exact.all():
             # Values pile up under a cut-off, which is no ceiling.
             shape = shape.open_above(bounds[1])

@@ -173,12 +173,13 @@ class Law(Family):
             sums = (np.add.reduceat(v, starts) for v in (errors * MASSES, MASSES))
             errors, kept = np.divide(*sums), np.r_[starts, len(errors)]
             edges, levels = edges[kept], levels[kept]
-        location, step = _STEP * point[:, None], shape.grid.step if shape.grid else 0.0
+        location, grid, inwards = _STEP * point[:, None], shape.grid, np.array([1, -1])
         limits = np.array([shape.low, shape.high])
         weights = np.broadcast_to(np.diff(levels), (len(point), len(errors)))
         if shape.limited:
             # The limits take exactly their share, also of the quantile that they split.
-            ends, finite = limits + np.array([step, -step]) / 2, np.isfinite(limits)
+            ends = grid.moved(limits, inwards / 2) if grid else limits.copy()
+            finite = np.isfinite(limits)
             ends[finite] = self.h(ends[finite])
             cuts = ends / sigma[:, None] - location
             below = np.interp(cuts, self.edges, EDGES)
@@ -195,16 +196,12 @@ class Law(Family):
         latent *= sigma[:, None]
         values = self.inverse(latent)
         if shape.limited:
-            inner = np.sort([shape.low + step, shape.high - step])
+            inner = np.sort(grid.moved(limits, inwards)) if grid else limits
             values.clip(*inner, out=values)
             outer = np.where(finite, limits, values[:, [0, -1]])
             values = np.hstack([outer[:, :1], values, outer[:, 1:]])
-        if shape.grid:
-            values -= shape.grid.origin
-            values /= step
-            np.rint(values, out=values)
-            values *= step
-            values += shape.grid.origin
+        if grid:
+            grid.round_in_place(values)
         return _Trial(point, np.einsum("rm,rm->r", values, weights), values, weights)
 
 

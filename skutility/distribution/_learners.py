@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
@@ -22,6 +23,9 @@ _KNOTS, _FOLDS, _PENALTIES = 5, 5, np.geomspace(1, 1e5, 11)
 _PAIRS_TIMES_ROOT, _MIN_PAIRS, _MAX_PAIRS = 1200, 6, 28
 # Errors are mostly noise, so trees stay small; a split tries a third of the columns.
 _MIN_LEAF, _MAX_LEAVES, _MAX_DEPTH, _MAX_TRIED, _MAX_ROWS = 4, 200, 12, 50, 10_000
+# In a large table the trees split only between these quantiles of a column, which
+# halves their time. The levels are closest in the tails.
+_BIN_LEVELS = (1 - np.cos(np.linspace(0, np.pi, 96))) / 2
 # A category with this many cases is taken halfway to the size of their errors.
 _CREDIBLE = 10
 
@@ -173,6 +177,19 @@ def _cross_fitted_ridge(
     return np.mean([path[:, best] for path in paths], axis=0), unseen[:, best]
 
 
+def _binned(table: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Round each column that has many values to the nearest of its quantiles."""
+    result = table.copy()
+    for column in result.T:
+        known = ~np.isnan(column)
+        if len(np.unique(values := column[known])) > len(_BIN_LEVELS):
+            nodes = np.unique(np.quantile(values, _BIN_LEVELS, method="nearest"))
+            column[known] = nodes[
+                np.searchsorted(nodes[1:] / 2 + nodes[:-1] / 2, values)
+            ]
+    return result
+
+
 def pairs_for(n_cases: int) -> int:
     """Return how many pairs of trees may be grown in all."""
     return int(np.clip(_PAIRS_TIMES_ROOT / n_cases**0.5, _MIN_PAIRS, _MAX_PAIRS))
@@ -196,8 +213,10 @@ class Forest:
         """``targets`` has a column for each output, of about the size 1."""
         # With targets on a grid, rounding errors cannot decide between equal splits.
         cells, targets = table.astype(np.float32, "C"), np.round(targets * 1024) / 1024
+        binned = _binned(cells) if len(cells) > _MAX_ROWS else cells
         trees, unseen = [], np.zeros(targets.shape)
-        rng = np.random.RandomState(targets.shape[1])
+        # Only a tree's own check finds missing values, and it is slow for small trees.
+        rng, check = np.random.RandomState(targets.shape[1]), np.isnan(cells).any()
         for _ in range(n_pairs):
             half = rng.permutation(units.max() + 1)[units] % 2 == 0
             for seen in half, ~half:
@@ -209,7 +228,8 @@ class Forest:
                     random_state=rng,
                 )
                 with config_context(skip_parameter_validation=True):
-                    trees.append(tree.fit(cells[rows], targets[rows], weights[rows]))
+                    tree.fit(binned[rows], targets[rows], weights[rows], check)
+                trees.append(tree)
                 # A generator would take more room in a pickle than a small tree.
                 tree.random_state = None
                 unseen[~seen] += cls([tree]).predict(cells[~seen])

@@ -141,9 +141,10 @@ class _Likelihood:
         errors = tamed((scale(y) - middle) / usual)
         typical = np.average(np.abs(errors), weights=weights * self.inside)
         self.typical = max(0.7 * typical, 1e-10 * np.abs(scale(y)).max())
-        half = shape.grid.step / 2 if shape.grid else 0.0
+        grid = shape.grid
+        low, high = (grid.moved(y, half) if grid else y for half in (-0.5, 0.5))
         hair = 1e-4 * self.typical
-        cells = np.array([scale(y - half) - hair, scale(y + half) + hair])
+        cells = np.array([scale(low) - hair, scale(high) + hair])
         cells += middle + errors * usual - scale(y)
         # The open side of a cell on a limit is never used, and need only be finite.
         self.cells = np.where(self.opens, cells[::-1], cells)

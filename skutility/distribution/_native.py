@@ -21,8 +21,9 @@ from skutility._wrapping import (
 from skutility.distribution._adapters import ask
 from skutility.distribution._change import Change, Latent, cells_around, factor_of
 from skutility.distribution._distribution import Distribution, mean_deviation, unchecked
+from skutility.distribution._grid import Classes, Grid
 from skutility.distribution._levels import LEVELS, MASSES
-from skutility.distribution._shape import Grid
+from skutility.distribution._shape import keeps_sign
 from skutility.distribution._source import Family, Located, Source
 
 # Other packages have a high cost per call, so their blocks are larger than ours.
@@ -118,12 +119,17 @@ class NativeSource(Source):
     def fit(cls, model: Any, training: Training, bounds: tuple[float, float]) -> Self:
         """Try the model on training rows, so that a fault shows in ``fit``."""
         grid = Grid.of(np.unique(training.counted))
+        if training.rows.exposure is None:
+            units = training.originals if training.groups is None else training.groups
+            units = np.unique(units, return_inverse=True)[1][training.case_weights > 0]
+            y = training.counted
+            grid = Classes.found_in(y, y, units, grid) or grid
         source = cls(
             grid.inside(*bounds) if grid else bounds, grid, None, LEVELS, MASSES
         )
         counted = np.flatnonzero(training.case_weights)
         size = _TRIAL_ROWS if training.rows.exposure is None else _ROWS_PER_CALL
-        rows = np.sort(np.random.default_rng(training.seed).permutation(counted)[:size])
+        rows = np.sort(np.random.default_rng(0).permutation(counted)[:size])
         query, y = training.rows.take(rows), training.y[rows]
         weights = training.case_weights[rows]
 
@@ -142,6 +148,7 @@ class NativeSource(Source):
         low, high = source.bounds
         # A target that comes near 0 but never passes it is taken to stop there.
         stops = 0 <= training.counted.min() < y.std() * _NEAR_ZERO
+        stops &= keeps_sign(training.counted, *bounds)
         limits = max(low, 0) if stops else low, high
         return replace(source, typical=(mean, step or np.ptp(y)), limits=limits)
 

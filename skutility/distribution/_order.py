@@ -46,6 +46,18 @@ def odds_of_familiar(y: Floats) -> float:
     return 20.0 if against < along / 20 else 1.0
 
 
+def sorted_by_target(cases: Cases) -> bool:
+    """Tell a table that was sorted by y from a series in which y rises or falls.
+
+    In a series the forecasts follow the order among rows with equal y too.
+    """
+    if odds_of_familiar(cases.y) == 1:
+        return False
+    tie = np.unique(cases.y, return_inverse=True)[1]
+    usual = np.bincount(tie, cases.forecast) / np.bincount(tie)
+    return not in_order(cases.forecast - usual[tie])
+
+
 def _pace(table: Floats) -> Floats:
     """Return each column's usual change from row to row; a steady one's is small."""
     steps = np.abs(np.diff(table, axis=0)).mean(axis=0)

@@ -71,7 +71,8 @@ class DistributionRegressor(Forecaster):
     Parameters
     ----------
     estimator : regressor
-        The model to wrap; it may be a pipeline or a search. It gets X unconverted.
+        The model to wrap; it gets X unconverted. It may be a pipeline or a search. A
+        search runs once, on all rows, and the folds refit its winner.
     method : {"auto", "residuals", "forecast", "forest", "native"}, default="auto"
         Where the distribution comes from.
 
@@ -90,7 +91,7 @@ class DistributionRegressor(Forecaster):
           whose out-of-bag rows are really unseen, and otherwise ``"residuals"``.
     bounds : (float or None, float or None), default=None
         The lowest and highest value that y can take; None leaves a side open.
-    cv : int, splitter, iterable of splits or None, default=5
+    cv : int, splitter, iterable of splits or None, default=3
         How rows are held out. An integer gives that many folds, by group if ``fit``
         gets ``groups``; rows in time order, or by site, get a second set of folds. More
         than 10 folds are merged into 10, and from 50,000 ungrouped rows on, only as
@@ -115,6 +116,10 @@ class DistributionRegressor(Forecaster):
     correlation_ : float or None
         How far rows of one group err together, from 0 to 1. It is None unless ``fit``
         got ``groups``, at least two of them with several rows.
+    exposure_unit_ : float
+        The exposure for which ``estimator_`` forecasts: the mean training exposure. It
+        is 1 without an exposure, and if a frozen or continued model, an offset or a
+        CatBoost ``Pool`` holds rates in your own unit.
     n_features_in_ : int
         The wrapped model's, if it has one.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -136,6 +141,7 @@ class DistributionRegressor(Forecaster):
        slope for each tail, and log σ is linear in the score, the log exposure and a
        spline of the centre. It is fitted by penalised likelihood, with values on a grid
        or on a limit as censored. For each row, m is moved until the mean is the centre.
+       Many zeros on a limit get a hurdle model instead, if that predicts them better.
     4. **New rows.** With both kinds of folds, a row's answer is a blend by its distance
        to the training rows. Past the end of a column, corrections that leaned on that
        end fade. There, and in a new category, σ grows.
@@ -160,7 +166,7 @@ class DistributionRegressor(Forecaster):
         *,
         method: str = "auto",
         bounds: Bounds | None = None,
-        cv: Any = 5,
+        cv: Any = 3,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -198,8 +204,8 @@ class DistributionRegressor(Forecaster):
             Labels of related rows, which ``cv`` keeps together.
         exposure : array-like of shape (n_samples,), default=None
             The positive time or size over which each y arose. The wrapped model learns
-            y / exposure with weights in proportion. Validation rows, as in
-            ``eval_set``, need theirs as ``eval_exposure=``.
+            y per ``exposure_unit_``, with weights in proportion to the exposure.
+            Validation rows, as in ``eval_set``, need theirs as ``eval_exposure=``.
         censored : array-like of bool, of shape (n_samples,), default=None
             Where y is only known to be at least its value, as sales that met the stock
             are. All answers are for the true value. It takes several rounds of fits.

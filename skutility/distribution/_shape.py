@@ -9,6 +9,10 @@ from sklearn.isotonic import isotonic_regression
 from skutility._input import Floats, Indices, Mask
 from skutility.distribution._evidence import Cases, size_of, support, tamed
 
+# Stored objects of formats 2 and 3 look for Grid in this module.
+from skutility.distribution._grid import Classes, Grid
+from skutility.distribution._order import sorted_by_target
+
 # A value has a probability of its own if this share of the rows sit exactly on it. At
 # zero or at an end of the range, where such values are expected, less is convincing.
 _SHARE, _EXPECTED_SHARE = 0.05, 0.005
@@ -16,82 +20,6 @@ _SHARE, _EXPECTED_SHARE = 0.05, 0.005
 _PILE = 5
 # On a grid, a point mass is this many times as common as its neighbours suggest.
 _SPIKE = 3
-# How far from the grid a value may lie, in steps; enough for float32 data.
-_OFF_GRID = 1e-3
-_MAX_LISTED_CELLS = 10_000
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Evenly spaced values. ``listed`` holds the first ones as the user wrote them."""
-
-    origin: float
-    step: float
-    listed: Floats
-
-    @classmethod
-    def of(cls, values: Floats) -> Self | None:
-        """Find the widest grid through sorted, distinct values, if there is one."""
-        span, gaps = values[-1] - values[0], np.diff(values)
-        if not span:
-            return None
-        rounding = np.minimum(1e-9 * span, 1e-7 * np.abs(values[1:]) + 1e-15 * span)
-        least = gaps[gaps > rounding].min()
-        for guess in (*(least / np.arange(1, 13)), 1.0):
-            n_steps = np.round(gaps / guess).sum()
-            if not 1 <= n_steps < 1e12:
-                continue
-            cells = (values - values[0]) * (n_steps / span)
-            if np.abs(cells - cells.round()).max() < _OFF_GRID:
-                grid = cls(float(values[0]), float(span / n_steps), np.empty(0))
-                if n_steps < _MAX_LISTED_CELLS:
-                    listed = grid._as_written(values, cells.round().astype(np.intp))
-                    return cls(grid.origin, grid.step, listed)
-                return grid
-        return None
-
-    def _as_written(self, values: Floats, cells: Indices) -> Floats:
-        """Return the first values of the grid, to the last digit as the user has them.
-
-        They are found by a rule, since a list of those that were seen would betray y.
-        """
-        listed = self._value(np.arange(cells[-1] + 1.0))
-        parts = max(round(min(1 / self.step, 1e15)), 1)
-        counts = np.round(listed * parts)
-        for tried in listed, counts / parts, counts * (1 / parts):
-            with np.errstate(over="ignore"):
-                single = tried.astype(np.float32).astype(np.float64)
-            for found in tried, single:
-                if (found[cells] == values).all() and (np.diff(found) > 0).all():
-                    return found
-        if len(values) >= 0.9 * len(listed):
-            listed[cells] = values
-        return listed
-
-    def _value(self, cells: Floats) -> Floats:
-        # Rounding makes 3 × 0.1 the 0.3 that a user would compare it with.
-        decimals = int(np.clip(9 - np.log10(self.step), 0, 200))
-        return np.round(self.origin + cells * self.step, decimals)
-
-    def snap(self, values: Floats, rounding: np.ufunc = np.rint) -> Floats:
-        """Move values onto the grid."""
-        cells = rounding((values - self.origin) / self.step)
-        unlisted = (cells < 0) | (cells >= len(self.listed))
-        if unlisted.all():
-            return self._value(cells)
-        result = self.listed.take(np.where(unlisted, 0, cells).astype(np.intp))
-        result[unlisted] = self._value(cells[unlisted])
-        return result
-
-    def at_least(self, values: Floats) -> Floats:
-        """Move values up to the grid, unless they are on it."""
-        return self.snap(values - _OFF_GRID * self.step, np.ceil)
-
-    def inside(self, low: float, high: float) -> tuple[float, float]:
-        """Return the outermost values of the grid between two limits."""
-        (first,) = self.at_least(np.array([low]))
-        (last,) = self.snap(np.array([high + _OFF_GRID * self.step]), np.floor)
-        return max(first, low), min(last, high)
 
 
 @dataclass(frozen=True)
@@ -147,37 +75,66 @@ class Shape:
 
     @classmethod
     def of(
-        cls, y: Floats, cases: Cases, bounds: tuple[float, float], exposed: bool
+        cls, y: Floats, kinds: list[Cases], bounds: tuple[float, float], exposed: bool
     ) -> Self:
-        """Read the shape from the target of rows that are no copies of one another."""
-        values, counts = np.unique(y, return_counts=True)
+        """Read the shape from the target of rows that are no copies of one another.
+
+        ``kinds`` are the held-out cases of each fold scheme; blocked folds come last.
+        """
+        cases, (values, counts) = kinds[0], np.unique(y, return_counts=True)
         grid, limits = Grid.of(values), list(bounds)
+        # In a table that was sorted by y, the order of the rows says nothing of time.
+        by_target = sorted_by_target(cases)
+        if not exposed:
+            strictest = cases if by_target else kinds[-1]
+            grid = Classes.found_in(y, strictest.y, strictest.folds, grid) or grid
         error = size_of(tamed(cases.y - cases.forecast * cases.exposure))
-        # The share of the cases on an end that would have passed it by a step or more,
-        # if it were no limit and errors were logistic.
-        passing = np.exp(-1.8 * grid.step / max(error, grid.step / 99)) if grid else 1
-        for end in 0, -1:
+        one_sign = keeps_sign(y, *bounds)
+        for end, inwards in (0, 1), (-1, -1):
             count, rows = counts[end], np.flatnonzero(y == values[end])
+            # The share of the cases on an end that would have passed it by a step or
+            # more, if it were no limit and errors were logistic.
+            step = (
+                abs(grid.moved(values[[end]], inwards)[0] - values[end]) if grid else 0
+            )
+            passing = np.exp(-1.8 * step / max(error, step / 99)) if grid else 1
             least = max(
                 _PILE, _EXPECTED_SHARE * len(y), 2 * np.median(counts) * passing
             )
             # A trend ends on a common value too, but has it only in its last rows.
-            lasting = len(values) == 2 or np.ptp(rows) > len(y) / 2
-            large = lasting and count > max(_PILE, _SHARE * len(y))
+            lasting = len(values) == 2 or by_target or np.ptp(rows) > len(y) / 2
+            enough = _EXPECTED_SHARE if isinstance(grid, Classes) else _SHARE
+            large = lasting and count > max(_PILE, enough * len(y))
             piled = large or count * passing > least
             # A total has no limit but zero, since it grows with the exposure.
-            if values[end] == 0 or (piled and not exposed):
+            if (piled or one_sign) if values[end] == 0 else (piled and not exposed):
                 limits[end] = values[end]
         low, high = grid.inside(*limits) if grid else limits
         share = np.where(values == 0, _EXPECTED_SHARE, _SHARE)
         common = counts > np.maximum(share * len(y), _PILE)
         common[[0, -1]] = False
         if grid:
-            common[common] = _stand_out(values[common], values, counts, grid.step)
+            steps = grid.position(values)
+            common[common] = _stand_out(steps[common], steps, counts)
         if np.count_nonzero(~np.isin(cases.y, values[common])) < 2:
             common[:] = False
-        shares, scale = counts[common] / counts[common].sum(), _scale(y, cases)
+        shares = counts[common] / counts[common].sum()
+        scale = _scale(y, cases) if one_sign else Scale(1.0, float(np.ptp(y)))
         return cls(grid, low, high, values[common], shares, np.ptp(y), scale)
+
+    def with_hurdle(self, y: Floats) -> Self | None:
+        """Return the same with a point mass on a limit at 0, if many rows are 0."""
+        zeros, others = np.count_nonzero(y == 0), np.isin(y, self.point_masses).sum()
+        many = max(_SHARE * len(y), _PILE) < zeros < len(y) - others - _PILE
+        if not (many and 0 in (self.low, self.high)):
+            return None
+        if self.grid:
+            values, counts = np.unique(y, return_counts=True)
+            steps = self.grid.position(values)
+            if not _stand_out(steps[values == 0], steps, counts):
+                return None
+        shares = np.r_[zeros, others * self.shares] / (zeros + others)
+        return replace(self, point_masses=np.r_[0.0, self.point_masses], shares=shares)
 
     def open_above(self, bound: float) -> Self:
         """Drop any upper limit but the user's."""
@@ -207,16 +164,22 @@ class Shape:
         """Lower the point masses' chance until other values can make up the mean."""
         (low, high), gap = self.open_range, np.abs(mean - self.middle)
         room = np.where(mean > self.middle, high - self.middle, self.middle - low)
-        most = 0.999 * (1 - gap / np.minimum(room, self.span + gap))
+        most = 0.999 * (1 - gap / np.minimum(room, self.span + gap).clip(1e-300))
         return np.minimum(chance, most).clip(0)
+
+
+def keeps_sign(y: Floats, low: float, high: float) -> bool:
+    """Tell whether y has one sign, and no stated bound says that it may pass 0."""
+    never_negative = y.min() >= 0 and not -np.inf < low < 0
+    return bool(never_negative or (y.max() <= 0 and not 0 < high < np.inf))
 
 
 def _scale(y: Floats, cases: Cases) -> Scale:
     """Choose the power by Box–Cox likelihood; it is 1 unless the cases object."""
     unit = float(np.median(y[y != 0])) or 1.0
     least, plain = float((y / unit).min()), Scale(1.0, float(np.ptp(y)))
-    if least <= 0:
-        return plain if least else Scale(0.5, unit)
+    if least == 0:
+        return Scale(0.5, unit)
     # Isotonic regression keeps a forecast's own bias, such as a wrong sign, out of it.
     order = np.argsort(cases.forecast * cases.exposure)
     seen, weights = cases.y[order], cases.weights[order]
@@ -235,12 +198,12 @@ def _scale(y: Floats, cases: Cases) -> Scale:
     return best if support(better, cases.units[order]) else plain
 
 
-def _stand_out(tried: Floats, values: Floats, counts: Indices, step: float) -> Mask:
-    """Tell which values are far more common than the grid around them suggests."""
+def _stand_out(tried: Floats, positions: Floats, counts: Indices) -> Mask:
+    """Tell which positions on a grid are far more common than those around suggest."""
 
     def count(steps: int) -> Floats:
-        at = values.searchsorted(tried + (steps - 0.5) * step).clip(0, len(values) - 1)
-        return counts[at] * (np.abs(values[at] - tried - steps * step) < step / 2) + 1
+        at = positions.searchsorted(tried + steps - 0.5).clip(0, len(positions) - 1)
+        return counts[at] * (np.abs(positions[at] - tried - steps) < 0.5) + 1
 
     # Counts that fall off steeply, as a rare event's do, are continued geometrically.
     suggested = [count(s) * np.maximum(1, count(s) / count(2 * s)) for s in (-1, 1)]

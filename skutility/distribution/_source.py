@@ -1,24 +1,28 @@
 """The interface between a fitted model and whoever uses its distributions."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 from sklearn.exceptions import NotFittedError
 
-from skutility._input import Floats, blocks
+from skutility._input import Floats, Mask, blocks
 from skutility._wrapping import Query
 from skutility.distribution._change import Change, Latent
 from skutility.distribution._distribution import Distribution, unchecked
-from skutility.distribution._levels import LEVELS
+from skutility.distribution._levels import LEVELS, bracket
 
 # A chart's size trades the time of fit against the error of interpolation: the centre's
 # nodes, by the number of further axes, and its margins, as shares of its range.
-_CENTER_NODES, _MARGINS = (256, 128, 48), np.array([0.02, 0.05, 0.1])
+_CENTER_NODES, _MARGINS = (256, 64, 48), np.array([0.02, 0.05, 0.1])
 # The steps of the other axes; the spread's are on a log scale, and omit rare extremes.
 _SPREAD_STEP, _MAX_STEPS, _RARE = 0.25, 10, 0.001
+# A table leaves out cells that lie over this many steps of the centre from any row.
+_MARGIN_CELLS = 2
 # The most places that are kept for checking a table.
 _SAMPLE = 200
 
@@ -47,10 +51,14 @@ class Located(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """Nodes for each number of a place, and a sample of the places that were seen."""
+    """Nodes for each number of a place, and a sample of the places that were seen.
+
+    The numbers are correlated, so only some combinations of nodes are ``needed``.
+    """
 
     axes: list[Floats]
     sample: Floats
+    needed: Mask | None = None
 
 
 def _center_nodes(centers: Floats, count: int, beyond: Floats) -> Floats:
@@ -72,7 +80,18 @@ def chart_of(places: Floats) -> Chart:
         axes.append(np.geomspace(low, high, 1 + min(int(steps), _MAX_STEPS)))
     if len(others) > 1:
         axes.append(np.linspace(others[1].min(), others[1].max(), _MAX_STEPS))
-    return Chart(axes, places[:: 1 + len(places) // _SAMPLE].copy())
+    sample = places[:: 1 + len(places) // _SAMPLE].copy()
+    return Chart(axes, sample, _nodes_near(places, axes))
+
+
+def _nodes_near(places: Floats, axes: list[Floats]) -> Mask:
+    """Mark the corners of the cells that hold a row, or lie beside one that does."""
+    sides = [bracket(*pair)[0] for pair in zip(axes, places.T, strict=True)]
+    needed = np.zeros([len(axis) for axis in axes], dtype=bool)
+    for corner in itertools.product(*sides):
+        needed[corner] = True
+    along_centre = np.ones([2 * _MARGIN_CELLS + 1, *[1] * (len(axes) - 1)])
+    return binary_dilation(needed, along_centre)
 
 
 class Source(ABC):

@@ -7,17 +7,26 @@ import numpy as np
 from skutility._input import Floats, Indices
 from skutility.distribution._baseline import Baseline
 from skutility.distribution._center import Center
-from skutility.distribution._evidence import Cases, size_of
+from skutility.distribution._evidence import Cases, size_of, support
+from skutility.distribution._grid import Classes
 from skutility.distribution._law import Law
 from skutility.distribution._levels import quantiles
 from skutility.distribution._likelihood import Sample, fit_law
-from skutility.distribution._shape import Scale, Shape
+from skutility.distribution._shape import Scale, Shape, keeps_sign
 
 # The knots of the splines in the centre, as levels of it.
 _CENTER_LEVELS = np.array([0.005, 0.08, 0.3, 0.7, 0.92, 0.995])
 # How far, a priori, these may change log σ: a constant, a unit of the score of spread,
 # a unit of the exposure's logarithm, and a step of the spline.
 _FREE, _SCORE, _EXPOSURE, _BEND = 3.0, 0.5, 0.15, 0.4
+# The two models of zeros are compared on at most this many cases. A lower probability
+# than the least counts as that, so that one case cannot decide.
+_COMPARED, _LEAST_PROBABILITY = 3000, 1e-4
+# With the default three folds, each model is fitted on this share of the rows.
+_TRAINING_SHARE = 2 / 3
+
+# A model of the mean, and each case's out-of-fold rate and score of spread.
+_Mean = tuple[Center, Floats, Floats]
 
 
 class View(NamedTuple):
@@ -77,9 +86,40 @@ def fit_views(
     monotone: bool,
     corrected: bool,
 ) -> Fitted:
-    """Fit a view on each kind of case; the first counts ``odds`` times in the law."""
+    """Fit a view on each kind of case; the first counts ``odds`` times in the law.
+
+    A limit at 0 gets its probability from the tail that it cuts off, as in a Tobit
+    model. Zeros may have a cause of their own, such as the night, so a hurdle model is
+    tried too. It has more to learn, and is kept only if it predicts zeros better.
+    """
+    means = [_fit_mean(cases, shape, exposed, corrected) for cases in kinds]
+    tobit = _fit_given_means(kinds, means, shape, odds, monotone)
+    if monotone or not (with_hurdle := shape.with_hurdle(kinds[0].y)):
+        return tobit
+    hurdle = _fit_given_means(kinds, means, with_hurdle, odds, monotone)
+    return hurdle if _predicts_zeros_better(hurdle, tobit, kinds[0]) else tobit
+
+
+def _predicts_zeros_better(hurdle: Fitted, tobit: Fitted, cases: Cases) -> bool:
+    """Tell whether the hurdle has a clearly higher likelihood for "y is 0"."""
+    rows = np.random.RandomState(0).permutation(len(cases.y))[:_COMPARED]
+
+    def log_likelihood(fitted: Fitted) -> Floats:
+        parts = (part for _, part in fitted.law.in_blocks(fitted.places[rows]))
+        zero = np.concatenate([(d.weights * (d.outcomes == 0)).sum(1) for d in parts])
+        observed = np.where(cases.y[rows] == 0, zero, 1 - zero)
+        return cases.weights[rows] * np.log(observed.clip(_LEAST_PROBABILITY))
+
+    improvement = log_likelihood(hurdle) - log_likelihood(tobit)
+    return support(improvement, cases.units[rows]) > 0
+
+
+def _fit_given_means(
+    kinds: list[Cases], means: list[_Mean], shape: Shape, odds: float, monotone: bool
+) -> Fitted:
     views, parts = zip(
-        *(_view(c, shape, exposed, monotone, corrected) for c in kinds), strict=True
+        *(_view(c, m, shape, monotone) for c, m in zip(kinds, means, strict=True)),
+        strict=True,
     )
     cases = Cases._make(map(np.concatenate, zip(*kinds, strict=True)))
     rate, unpulled, score, chance = map(np.concatenate, zip(*parts, strict=True))
@@ -128,17 +168,21 @@ def fit_views(
     )
 
 
-def _view(
-    cases: Cases, shape: Shape, exposed: bool, monotone: bool, corrected: bool
-) -> tuple[View, _Found]:
+def _fit_mean(cases: Cases, shape: Shape, exposed: bool, corrected: bool) -> _Mean:
     low, high = shape.open_range
     if exposed:
         # A rate has no grid, and no limit but zero.
         low, high = (0 if low >= 0 else -np.inf), (0 if high <= 0 else np.inf)
-    base = Baseline.fit(
-        cases, shape.scale, (low, high), None if exposed else shape.grid
-    )
-    center, rate, score = Center.fit(cases, base, corrected * _likeness(cases))
+    even = None if exposed or isinstance(shape.grid, Classes) else shape.grid
+    one_sign = keeps_sign(cases.y, shape.low, shape.high)
+    base = Baseline.fit(cases, shape.scale, (low, high), even, one_sign)
+    return Center.fit(cases, base, corrected * _likeness(cases))
+
+
+def _view(
+    cases: Cases, mean: _Mean, shape: Shape, monotone: bool
+) -> tuple[View, _Found]:
+    center, rate, score = mean
     hit = np.isin(cases.y, shape.point_masses).astype(np.float64)
     usual = float(np.average(hit, weights=cases.weights))
     chance, each = None, np.full(len(hit), usual)
@@ -149,8 +193,9 @@ def _view(
             y=hit,
             exposure=np.ones(len(hit)),
         )
-        chance, each, _ = Center.fit(flags, Baseline.fit(flags, Scale(), (0, 1), None))
-    found = _Found(rate, base.unpulled(rate, cases.forecast), score, each)
+        start = Baseline.fit(flags, Scale(), (0, 1), None, one_sign=True)
+        chance, each, _ = Center.fit(flags, start)
+    found = _Found(rate, center.base.unpulled(rate, cases.forecast), score, each)
     exposures = cases.exposure.min(), cases.exposure.max()
     return View(center, chance, usual, exposures), found
 
@@ -159,8 +204,12 @@ def _likeness(cases: Cases) -> float:
     """Tell how far the folds' models stand for the final one, from 0 to 1.
 
     With hardly more rows than columns they do not: their forecasts scatter more than
-    both y and the final model's, and their errors say little about its.
+    both y and the final model's, and their errors say little about its. Nor do they if
+    a fold has fewer rows than columns, and only the final model has more.
     """
+    n_rows, n_columns = cases.features.shape
+    if n_rows * _TRAINING_SHARE <= n_columns < n_rows:
+        return 0.0
     forecast = cases.forecast.clip(*np.quantile(cases.forecast, [0.01, 0.99]))
     rate = cases.y / cases.exposure
     held_out, *others = (size_of(v - v.mean()) for v in (forecast, rate, cases.fitted))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.utils.metadata_routing import MetadataRequest
 
@@ -25,7 +26,7 @@ class RowScorer:
     sign: int
     options: dict[str, Any]
     exposure: bool
-    requests: dict[str, Any] = field(default_factory=lambda: {"sample_weight": None})
+    requests: dict[str, Any] = field(default_factory=dict)
 
     def _payoffs(self) -> list[Payoff]:
         given = self.options.get("utility", [])
@@ -92,7 +93,10 @@ class RowScorer:
         request = MetadataRequest(owner=repr(self))
         names = [name for payoff in self._payoffs() for name in payoff.per_row]
         wanted = dict.fromkeys(names + ["exposure"] * self.exposure, True)
-        for name, alias in (wanted | self.requests).items():
+        # From 1.10 on, scikit-learn's own scorers request weights unless told not to.
+        weights = get_config().get("enable_metadata_auto_requests") or None
+        requests = wanted | {"sample_weight": weights} | self.requests
+        for name, alias in requests.items():
             request.score.add_request(param=name, alias=alias)
         return request
 

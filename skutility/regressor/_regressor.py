@@ -11,8 +11,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skutility._input import Bounds, Floats, forget_fit, warn, with_columns
-from skutility._wrapping import Query, Training, consumes, rows_in
-from skutility.decision import Choices, Policy, check_on_target
+from skutility._wrapping import Query, Training, check_score_gets, consumes, rows_in
+from skutility.decision import Choices, DecisionRule, check_on_target
 from skutility.distribution import (
     DistributionRegressor,
     Forecaster,
@@ -28,8 +28,13 @@ from skutility.regressor._limits import (
     limit_names,
 )
 from skutility.regressor._repeats import loses_on_repeats, trusted
-from skutility.regressor._settings import check_params, choose_weighting
-from skutility.regressor._weighting import row_weights
+from skutility.regressor._settings import (
+    check_params,
+    choose_max_regret,
+    choose_weighting,
+    penalty_for,
+)
+from skutility.regressor._weighting import fit_weighted_if_better, row_weights
 from skutility.utility import (
     RowValues,
     UtilityLike,
@@ -56,7 +61,8 @@ class UtilityWeightedRegressor(Forecaster):
     Parameters
     ----------
     estimator : regressor
-        The model to wrap; it may be a pipeline or a search. It gets X unconverted.
+        The model to wrap; it gets X unconverted. It may be a pipeline or a search. A
+        search runs once, on all rows, and the folds refit its winner.
     utility : utility, default=None
         The goal; None is ``Utility()``. A clone is fitted on the training target,
         unless it is wrapped in ``FrozenEstimator``. Do not tune it: each candidate
@@ -65,14 +71,22 @@ class UtilityWeightedRegressor(Forecaster):
         λ in the row weight (1 − λ) + λ·φ(y). For a utility without φ, what an exact
         prediction gains over the median takes its place. A model that takes no weights
         is fitted on a seeded weighted resample. ``"auto"`` is 0 with a decision step,
-        to which weights add nothing on average. With ``decision=None`` it is 0.5, but
-        0 for a model that takes no weights and for ``HistGradientBoostingRegressor``,
-        which they slow down several times.
+        to which weights add nothing on average. With ``decision=None`` it is 0 or 0.5,
+        whichever earns more on the folds of ``cv``, and 0 for a model that takes no
+        weights.
     decision : {"auto", "residuals", "forecast", "forest", "native"} or None, \
 default="auto"
         Where each row's distribution comes from: the ``method`` of
         :class:`DistributionRegressor`. ``"forecast"`` makes the prediction a function
         of the wrapped model's forecast alone. None is no decision step.
+    max_regret : "auto" or float, default="auto"
+        The most expected utility that one row may give up so that its prediction stays
+        near the mean of its distribution. The decision step maximises expected utility
+        minus ``max_regret`` · d² / (1 + d²), where d is the distance from the mean in
+        standard deviations of y. 0 gives the exact maximiser, which may lie far from
+        the mean for a negligible gain. ``"auto"`` is 0.005 · (``max_benefit`` +
+        ``max_cost``) for a :class:`Utility`, and 0 for any other payoff, whose units
+        only you know.
     bounds : (float or None, float or None), default=None
         The lowest and highest value of y; None leaves a side open. They limit the
         predictions too, unless ``action_bounds`` or a list of ``choices`` is given.
@@ -83,7 +97,7 @@ default="auto"
         leaves a side open. With ``decision=None``, the forecast is clipped.
     choices : "integer" or list of float, default=None
         The actions that exist; a list need not be in the units of y.
-    cv : int, splitter, iterable of splits or None, default=5
+    cv : int, splitter, iterable of splits or None, default=3
         How rows are held out, as in :class:`DistributionRegressor`.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
@@ -103,11 +117,17 @@ default="auto"
         The fitted model of each row's distribution, if there is a decision step.
     weighting_ : float
         The λ that was used.
+    max_regret_ : float
+        The number that ``max_regret`` stands for.
     decision_ : str or None
         The decision step that was used. It is None also for a constant target, and for
         a catalogue on which the wrapped model's own forecast earns more.
     correlation_ : float or None
         That of ``distribution_``: how far rows of one group err together.
+    exposure_unit_ : float
+        The exposure for which ``estimator_`` forecasts: the mean training exposure. It
+        is 1 without an exposure, and if a frozen or continued model, an offset or a
+        CatBoost ``Pool`` holds rates in your own unit.
     n_features_in_ : int
         The wrapped model's, if it has one.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -136,10 +156,11 @@ default="auto"
         utility: UtilityLike | None = None,
         weighting: str | float = "auto",
         decision: str | None = "auto",
+        max_regret: str | float = "auto",
         bounds: Bounds | None = None,
         action_bounds: ActionBounds | None = None,
         choices: Choices = None,
-        cv: Any = 5,
+        cv: Any = 3,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -148,6 +169,7 @@ default="auto"
         self.utility = utility
         self.weighting = weighting
         self.decision = decision
+        self.max_regret = max_regret
         self.bounds = bounds
         self.action_bounds = action_bounds
         self.choices = choices
@@ -183,8 +205,9 @@ default="auto"
             splits by group gets them too.
         exposure : array-like of shape (n_samples,), default=None
             The positive time or size over which each y arose. The wrapped model learns
-            y / exposure with weights in proportion, and decisions are in units of y.
-            Validation rows, as in ``eval_set``, need theirs as ``eval_exposure=``.
+            y per ``exposure_unit_``, with weights in proportion to the exposure, and
+            decisions are in units of y. Validation rows, as in ``eval_set``, need their
+            exposure as ``eval_exposure=``.
         censored : array-like of bool, of shape (n_samples,), default=None
             Where y is only known to be at least its value, as sales that met the stock
             are. All answers are for the true value. It takes several rounds of fits.
@@ -220,6 +243,7 @@ default="auto"
         values = training_values(
             payoff, {k: given.get(k) for k in names}, len(target), X
         )
+        check_score_gets({**payoff.per_row, **{n: n for n in limit_names(limits)}}, X)
         kept = take_values(values, rows := np.flatnonzero(training.case_weights))
         check_on_target(payoff, counted, allowed.take(rows), kept)
         if constant := not np.ptp(counted):
@@ -230,21 +254,30 @@ default="auto"
         weighting = 0.0 if constant else choose_weighting(self)
         weights = row_weights(target, payoff, weighting, training.user_weights, values)
         training = replace(training, weights=weights)
+        max_regret = choose_max_regret(self.max_regret, payoff)
 
         if self.decision is None:
             training.check_weights()
-            model, self._policy_, self.decision_ = training.fit_all(), None, None
-            self.correlation_ = None
+            self._policy_ = self.decision_ = self.correlation_ = None
+            if weighting and self.weighting == "auto":
+                model, better = fit_weighted_if_better(
+                    training, payoff, values, allowed, self.n_jobs
+                )
+                weighting *= better
+            else:
+                model = training.fit_all()
         else:
             distribution._fit(training)
-            self._policy_ = Policy.fit(
-                distribution._source_, payoff, allowed.take(rows), counted, kept
+            penalty = penalty_for(max_regret, counted, training.case_weights[rows])
+            source = self._source_ = distribution._source_
+            self._policy_ = DecisionRule.fit(
+                source, payoff, allowed.take(rows), counted, kept, penalty
             )
-            self._source_ = distribution._source_
             self.correlation_ = distribution.correlation_
             self.decision_ = None if constant else distribution.method_
             model, self._distribution_ = distribution.estimator_, distribution
         self.utility_, self.weighting_ = utility, weighting
+        self.max_regret_ = max_regret
         self._allowed_, self._limits_ = shared_allowed, limits
         self._keep(model, training)
         if self.decision_ and loses_on_repeats(self, training, values, allowed):
@@ -321,8 +354,8 @@ default="auto"
         Returns
         -------
         ndarray of shape (n_samples,)
-            The decisions. Among equally good values, the one nearest the wrapped
-            model's forecast.
+            The decisions, which give up at most ``max_regret_``. Among equally good
+            values, the one nearest the mean of the row's distribution.
         """
         return self._decide(X, exposure, params, expect=False)
 

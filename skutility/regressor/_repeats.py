@@ -1,12 +1,13 @@
 """Trust the forecast on a catalogue, whose new rows repeat the training rows."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from skutility._input import Floats
 from skutility._wrapping import Training
-from skutility.decision import Allowed, Policy
+from skutility.decision import Allowed
 from skutility.distribution import ConstantSource, Located
 from skutility.metrics import mean_utility
 from skutility.utility import RowValues, payoff_of, take_values
@@ -25,7 +26,7 @@ def trusted(
     actions, policy = allowed.nearest(forecast), regressor._policy_
     rows = np.flatnonzero(actions != forecast)
     if policy and regressor._limits_ and len(rows):
-        actions[rows] = Policy(policy.search).decide(
+        actions[rows] = replace(policy, table=None).decide(
             ConstantSource.family,
             Located(slice(None), forecast[rows], forecast[rows, None]),
             payoff_of(regressor.utility_),

@@ -1,10 +1,16 @@
-"""Row weights from a utility."""
+"""Row weights from a utility, and the check that they earn more than none."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
 
-from skutility._input import Floats
+from skutility._input import Floats, check_jobs
+from skutility._wrapping import Training
+from skutility.decision import Allowed
 from skutility.distribution import quantiles
-from skutility.utility import Payoff, RowValues, Surface, cases_for
+from skutility.utility import Payoff, RowValues, Surface, cases_for, take_values
 
 
 def row_weights(
@@ -37,3 +43,36 @@ def _stakes(y: Floats, payoff: Payoff, weights: Floats, values: RowValues) -> Fl
         lambda a, b, **row: payoff(a, a, **row) - payoff(a, b, **row)
     ).clip(0)
     return gain / (gain[weights > 0].max() or 1.0)
+
+
+def fit_weighted_if_better(
+    training: Training,
+    payoff: Payoff,
+    values: RowValues,
+    allowed: Allowed,
+    n_jobs: int | None,
+) -> tuple[Any, bool]:
+    """Fit with the utility's weights if they earn more out of fold; tell if they do.
+
+    They help where misses are dear, and often do harm under even stakes.
+    """
+    plain = replace(training, weights=training.user_weights)
+    model, splits = plain.fit_all(), training.splits()
+    jobs = [
+        delayed(candidate.after_search(model).fit_fold)(split, False)
+        for candidate in (plain, training)
+        for split in splits
+    ]
+    folds = Parallel(check_jobs(n_jobs, len(jobs)))(jobs)
+    forecasts = np.concatenate([fold.forecast for fold in folds]).reshape(2, -1)
+    known = ~np.isnan(forecasts).any(axis=0)
+    rows = np.concatenate([split.test for split in splits])[known]
+    y, own, limits = training.y[rows], take_values(values, rows), allowed.take(rows)
+    without, weighted = (
+        payoff.trial(y, limits.nearest(forecast), **own)
+        for forecast in forecasts[:, known]
+    )
+    # Where the payoff of a forecast is undefined, its row counts for neither model.
+    with np.errstate(invalid="ignore"):
+        better = bool(np.nansum(training.case_weights[rows] * (weighted - without)) > 0)
+    return training.fit_all() if better else model, better

@@ -6,7 +6,15 @@ from typing import Self
 import numpy as np
 
 from skutility._input import MAX_CELLS, Floats, blocks, check_limit
-from skutility.decision import Allowed, Effort, Search, best_constant, spaced
+from skutility.decision import (
+    Allowed,
+    Effort,
+    Search,
+    best_constant,
+    check_bounded,
+    may_peak_anywhere,
+    spaced,
+)
 from skutility.distribution import Distribution
 from skutility.rules._digits import roundings
 from skutility.utility import Payoff, RowValues, take_values
@@ -70,11 +78,15 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class Actions:
-    """All ``candidates``, in order, and the ``few`` for which a tree is grown."""
+    """All ``candidates``, in order, and the ``few`` for which a tree is grown.
+
+    ``far`` holds a very distant action for each side that no bound closes.
+    """
 
     allowed: Allowed
     candidates: Floats
     few: Floats
+    far: Floats
 
     @classmethod
     def plan(cls, outcomes: Outcomes, allowed: Allowed) -> Self:
@@ -100,7 +112,9 @@ class Actions:
             more = allowed.nearest(outcomes.reweighted(regret).quantiles(_AT_STAKE))
             more = more[np.isfinite(outcomes.worth(more))]
             few = np.r_[usual, more, spaced(found, _MAX_ACTIONS - _AT_STAKE - 1)]
-        return cls(allowed, np.union1d(found, few), np.unique(few))
+        far = search.farthest(ends := found[None, [0, -1]])
+        far = far[(far != ends) & (far != 0) & may_peak_anywhere(payoff)]
+        return cls(allowed, np.union1d(found, few), np.unique(few), far)
 
     def best(self, outcomes: Outcomes) -> float:
         """Return a short number that earns about the most; ties go towards the mean."""
@@ -109,6 +123,11 @@ class Actions:
         own = allowed.nearest(np.r_[mean, outcomes.quantiles(_TRIED)])
         tried = np.union1d(self.candidates, own)
         best = best_constant(outcomes.worth, tried, y, allowed, mean, _PRECISION).item()
+        if len(self.far) and best in self.candidates[[0, -1]]:
+            worth = outcomes.worth(np.r_[best, self.far])
+            check_bounded(
+                np.inf * self.far[worth[1:] > worth[0] + _TIE * abs(worth[0])]
+            )
         return best if allowed.discrete else self._rounded(best, outcomes, mean)
 
     def _rounded(self, best: float, outcomes: Outcomes, mean: float) -> float:

@@ -27,7 +27,7 @@ from skutility._input import (
     forget_fit,
     warn,
 )
-from skutility._wrapping import check_groups, draw_seed
+from skutility._wrapping import check_groups, check_score_gets, draw_seed
 from skutility.decision import Allowed, Choices, check_on_target
 from skutility.rules._actions import Outcomes
 from skutility.rules._columns import dense_table, read_columns
@@ -202,6 +202,7 @@ class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
         utility = fit_utility(self.utility, target, given)
         payoff = payoff_of(utility)
         values = training_values(payoff, row_values, len(target), X)
+        check_score_gets(payoff.per_row, X)
         check_on_target(payoff, counted, allowed, take_values(values, rows))
         if not np.ptp(counted):
             warn(f"The target is constant ({len(rows)} sample(s) of {counted[0]:g}).")

@@ -35,6 +35,7 @@ class Utility(BaseUtility):
           between y and ŷ. Where φ is level, any error is free.
         - ``"bounded"`` (Ribeiro 2011, the R package uba): the absolute error as a share
           of the distance to the next valley of φ for L_B, and to the next peak for L_C.
+          All larger errors count alike, so it does not suit a heavy tail.
         - A vectorised function ``loss(y_true, y_pred)`` with values in [0, 1].
     miss_weight : float in [0, 1], default=0.5
         Above 0.5, missing a relevant value costs more than a false alarm.

@@ -142,9 +142,9 @@ def test_one_wild_value_moves_few_means():
 def test_past_the_end_of_a_column_answers_change_smoothly_and_grow_less_sure(rng):
     X = np.c_[rng.uniform(20, 60, 1500), rng.normal(size=1500)]
     y = 0.06 * (X[:, 0] - 38) ** 2 + 8 * X[:, 1] ** 2 + 3 * rng.normal(size=1500)
-    line = np.c_[np.arange(59, 75, 0.1), np.ones(160)]
+    line = np.c_[np.linspace(X[:, 0].max() - 0.01, 75, 160), np.ones(160)]
     found = fitted(X, y).predict_distribution(line)
-    assert np.abs(np.diff(found.mean())).max() < 1
+    assert np.abs(np.diff(found.mean())).max() < 0.5
     width = np.ptp(found.interval(0.9), axis=1)
     assert width[-1] > 1.5 * width[0]
 
@@ -206,3 +206,10 @@ def test_folds_that_are_far_worse_than_the_final_model_correct_nothing(rng):
     errors = (m.predict(X[100:]) - y[100:] for m in (model, model.estimator_))
     ours, plain = map(np.linalg.norm, errors)
     assert ours < 1.1 * plain
+
+
+def test_folds_with_fewer_rows_than_columns_do_not_correct_a_model_with_more(rng):
+    X = rng.normal(size=(625, 100))
+    y = X[:, :30].sum(axis=1) + rng.normal(size=625)
+    model = fitted(X[:125], y[:125])
+    assert_allclose(model.predict(X[125:]), model.estimator_.predict(X[125:]))

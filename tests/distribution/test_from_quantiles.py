@@ -71,10 +71,12 @@ def test_crossing_quantiles_are_sorted_and_the_input_is_left_alone():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_a_table_that_stops_at_zero_has_no_tail_past_it(sign):
+def test_a_row_that_stops_at_zero_has_no_tail_past_it(sign):
     values = sign * np.array([[0, 0, 8], [0, 3, 9], [1, 9, 20], [0, 0, 0]])
     found = sign * from_quantiles(values, [0.1, 0.5, 0.9])
-    assert_array_equal(found.quantile(0), 0)
+    assert_array_equal(found.quantile(0)[[0, 1, 3]], 0)
+    alone = sign * from_quantiles(values[[2]], [0.1, 0.5, 0.9])
+    assert found.quantile(0)[2] == alone.quantile(0) < 0
     assert_allclose(found.cdf(0)[[0, 1, 3]], [0.5, 0.1, 1], atol=0.006)
     assert (found.quantile(0.99)[:3] > [8, 9, 20]).all()
 

@@ -29,7 +29,7 @@ def test_crossing_quantiles_are_sorted_and_tails_lie_beyond():
 def xgboost(**options):
     booster = XGBRegressor(
         objective="reg:quantileerror",
-        quantile_alpha=[0.75, 0.1, 0.5],
+        quantile_alpha=[0.1, 0.5, 0.75],
         n_estimators=5,
         max_depth=2,
         n_jobs=1,

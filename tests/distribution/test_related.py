@@ -49,10 +49,10 @@ def test_rows_of_known_sites_keep_their_sharp_intervals():
 @pytest.mark.parametrize(
     ("in_order", "options", "groups", "n_fits"),
     [
-        (False, {}, None, 6),
-        (True, {}, None, 11),
+        (False, {}, None, 4),
+        (True, {}, None, 7),
         (True, {"cv": KFold(5)}, None, 6),
-        (True, {}, np.arange(400) % 20, 6),
+        (True, {}, np.arange(400) % 20, 4),
     ],
 )
 def test_runs_are_held_out_only_if_rows_are_in_order_and_nothing_is_said(

@@ -10,7 +10,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from skutility import (
     AsymmetricCost,
@@ -159,8 +159,37 @@ def test_a_validation_set_is_scored_on_rates():
     with pytest.raises(ValueError, match="eval_exposure=1"):
         model.fit(X, Y, exposure=days, eval_set=Pool(X, Y), eval_exposure=days)
     for rows, exposure in ((X, Y), days), (Pool(X, Y / days), 1):
-        core = model.fit(
-            X, Y, exposure=days, eval_set=rows, eval_exposure=exposure
-        ).estimator_
-        error = np.sqrt(np.mean((Y / days - core.predict(X)) ** 2))
+        model.fit(X, Y, exposure=days, eval_set=rows, eval_exposure=exposure)
+        core, unit = model.estimator_, model.exposure_unit_
+        assert unit == (1 if isinstance(rows, Pool) else 30)
+        error = np.sqrt(np.mean((Y / days * unit - core.predict(X)) ** 2))
         assert core.best_score_["validation"]["RMSE"] == pytest.approx(error, rel=1e-4)
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_validation_rows_with_categories_are_weighted_by_their_exposure(n_jobs):
+    (frame, y), days = many_levels(200, seed=0), np.geomspace(0.01, 30, 200)
+    model = DistributionRegressor(catboost(cat_features=["level"]), cv=2, n_jobs=n_jobs)
+    model.fit(frame, y, exposure=days, eval_set=(frame, y), eval_exposure=days)
+    core = model.estimator_
+    squares = (y / days * model.exposure_unit_ - core.predict(frame)) ** 2
+    found = core.best_score_["validation"]["RMSE"]
+    assert found**2 == pytest.approx(np.average(squares, weights=days), rel=1e-4)
+
+
+def test_years_and_days_give_the_same_forecast():
+    years = np.linspace(0.1, 1, len(Y))
+    model = DistributionRegressor(catboost(loss_function="Poisson"), cv=2)
+    in_years, in_days = (
+        model.fit(X, Y.round(), exposure=e).predict(X, exposure=e)
+        for e in (years, 365 * years)
+    )
+    assert_allclose(in_days, in_years, rtol=1e-4)
+
+
+@pytest.mark.parametrize("loss", [UNCERTAIN, QUANTILES])
+def test_several_outputs_work_inside_a_target_transformer(loss):
+    inner = TransformedTargetRegressor(catboost(**loss), transformer=PowerTransformer())
+    model = DistributionRegressor(make_pipeline(StandardScaler(), inner)).fit(X, Y)
+    low, high = model.predict_interval(X).T
+    assert np.mean((low <= Y) & (high >= Y)) == pytest.approx(0.9, abs=0.07)

@@ -1,5 +1,7 @@
 """A fitted model can be stored without pickle."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.ensemble import RandomForestRegressor
@@ -7,7 +9,7 @@ from sklearn.linear_model import BayesianRidge, Ridge
 from sklearn.model_selection import GridSearchCV
 from skops import io
 
-from skutility import AsymmetricCost, UtilityWeightedRegressor
+from skutility import AsymmetricCost, DistributionRegressor, UtilityWeightedRegressor
 from skutility._input import _stamp
 from tests.regressor.data import skewed
 
@@ -40,3 +42,14 @@ def test_a_newer_format_is_refused(monkeypatch):
         stored = io.dumps(AsymmetricCost(3).fit(Y))
     with pytest.raises(ValueError, match="Upgrade skutility"):
         io.loads(stored, trusted=io.get_untrusted_types(data=stored))
+
+
+def test_boolean_categories_survive():
+    rng = np.random.default_rng(0)
+    flag = rng.random(300) < 0.5
+    X = pd.DataFrame({"a": rng.normal(size=300), "flag": pd.Categorical(flag)})
+    y = X["a"] + rng.normal(size=300) * (1 + 4 * flag)
+    model = DistributionRegressor(Ridge()).fit(X, y)
+    data = io.dumps(model)
+    loaded = io.loads(data, trusted=io.get_untrusted_types(data=data))
+    assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))

@@ -33,7 +33,7 @@ def draw(event, chance, **options):
 @pytest.mark.parametrize("bins", [5, np.linspace(0, 1, 6)])
 def test_the_numbers_are_those_of_scikit_learn_and_scipy(bins, ax):
     display = draw(EVENT, CHANCE, bins=bins, ax=ax)
-    observed, stated = calibration_curve(EVENT, CHANCE, n_bins=5)
+    observed, stated = calibration_curve(EVENT, CHANCE, n_bins=5, strategy="uniform")
     counts = np.histogram(CHANCE, 5, (0, 1))[0]
     assert_allclose(display.line_.get_xydata().T, [stated, observed])
     assert_allclose(display.count_line_.get_xydata().T, [stated, counts])

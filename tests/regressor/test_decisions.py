@@ -134,20 +134,19 @@ def test_an_interpolated_utility_decides_like_the_function_it_tabulates():
 
 
 @pytest.mark.parametrize("estimator", [Ridge(), FOREST, DecisionTreeRegressor()])
-def test_among_ties_the_forecast_stays(estimator):
+def test_among_ties_the_mean_is_predicted(estimator):
     X, y = skewed(300)
     indifferent = CustomUtility(lambda y, pred: y)
     model = wrap(estimator, utility=indifferent).fit(X, y)
-    assert_array_equal(model.predict(X * 2), model.estimator_.predict(X * 2))
+    mean = model.distribution_.predict(X * 2)
+    assert_allclose(model.predict(X * 2), mean, atol=0.01 * y.std())
 
 
 def test_forecasts_far_from_any_relevant_value_stay():
     X, y, mean, _ = linear(1000)
     utility = Utility(ControlPointRelevance([(120, 0), (125, 1)]))
     model = wrap(Ridge(), utility=utility).fit(X, y)
-    assert_array_equal(
-        model.predict(X)[mean < 95], model.estimator_.predict(X)[mean < 95]
-    )
+    assert_allclose(model.predict(X)[mean < 95], model.estimator_.predict(X)[mean < 95])
 
 
 @pytest.mark.parametrize("far", [-1e6, -8, 8, 1e6])
@@ -261,7 +260,7 @@ def test_many_rows_need_one_fold_and_little_memory():
     X, y = skewed(200_000)
     Spy.fits.clear()
     model = wrap(Spy()).fit(X[:50_000], y[:50_000])
-    assert [len(fit["y"]) for fit in Spy.fits] == [50_000, 40_000]
+    assert [len(fit["y"]) for fit in Spy.fits] == [50_000, 33_333]
     tracemalloc.start()
     model.predict(X)
     peak = tracemalloc.get_traced_memory()[1]

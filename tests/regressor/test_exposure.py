@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import sklearn
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from scipy.stats import norm, poisson
@@ -50,8 +49,6 @@ def test_orders_earn_nearly_the_best_possible(estimator, name, form):
 @pytest.mark.parametrize("power", [0.5, 1])
 @pytest.mark.parametrize("method", ["residuals", "native"])
 def test_the_spread_is_that_which_each_exposure_really_has(power, method):
-    if method == "native" and sklearn.__version__.startswith("1.6"):
-        pytest.skip("This BayesianRidge widens its deviation with the weights' scale.")
     rng = np.random.default_rng(0)
     X, days = rng.uniform(size=(4000, 1)), rng.choice([1, 4, 16], 4000)
     mean, spread = days * (5 + 100 * X[:, 0]), 3 * days**power
@@ -67,11 +64,12 @@ def test_the_model_learns_the_rate_weighted_by_exposure():
     (X, y, days, _), weights = sales(40), np.linspace(1, 2, 40)
     model = wrap(profit, Spy(), decision=None, weighting=0)
     seen = model.fit(X, y, weights, exposure=days).estimator_.seen_
-    assert_allclose(seen["y"], y / days)
+    unit = np.average(days, weights=weights)
+    assert_allclose(seen["y"], y / days * unit)
     assert_allclose(
         seen["sample_weight"], weights * days * weights.sum() / (weights @ days)
     )
-    assert_allclose(model.predict(X, exposure=2), 2 * X[:, 0])
+    assert_allclose(model.predict(X, exposure=2), 2 / unit * X[:, 0])
 
 
 def test_exposure_is_routed_to_fit_and_to_the_score():

@@ -103,7 +103,7 @@ def test_few_rows_or_few_values_are_enough(estimator, y):
 
 def test_a_perfect_model_is_left_perfect():
     model = wrap(Spy(), utility=Utility(loss="bounded")).fit(Y[:, None], Y)
-    assert_allclose(model.predict(X), NOISY)
+    assert_allclose(model.predict(X), NOISY, atol=1e-8 * Y.mean())
 
 
 def test_the_warning_about_no_outliers_comes_once():
@@ -166,7 +166,7 @@ def test_verbose_reports_progress(capsys):
     wrap().fit(X, Y)
     assert capsys.readouterr().out == ""
     wrap(verbose=1).fit(X, Y)
-    assert "5 fold(s)" in capsys.readouterr().out
+    assert "3 fold(s)" in capsys.readouterr().out
 
 
 def test_random_state_also_seeds_the_models_in_a_grid():

@@ -15,6 +15,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from skutility import (
     AsymmetricCost,
     CustomUtility,
+    Distribution,
     UtilityWeightedRegressor,
     best_prediction,
     expected_utility,
@@ -87,9 +88,13 @@ def test_decisions_equal_brute_force_on_the_models_own_distribution(kind):
     model = wrap(CustomUtility(payoff, per_row=["k"]), choices=choices).fit(X, y, k=k)
     outlook, found = model.predict_distribution(X[new]), model.predict(X[new], k=k[new])
     assert regret(payoff, outlook, found, grid, k[new]) <= 1e-3
-    # The manual allows the table more where the payoff jumps with the outcome.
-    found = wrap(payoff, choices=choices).fit(X, y).predict(X[new])
-    most = 1e-3 if kind in FIXED_KINDS else 1e-2
+    found, most = wrap(payoff, choices=choices).fit(X, y).predict(X[new]), 1e-3
+    if kind not in FIXED_KINDS:
+        # Brute force gains up to a quantile's weight by sitting on one. Real outcomes
+        # lie between the quantiles too, so the table is judged on finer ones.
+        levels = outlook.weights[0].cumsum() - outlook.weights[0] / 2
+        fine = [np.interp(np.r_[0.5:2000] / 2000, levels, v) for v in outlook.outcomes]
+        outlook, most = Distribution(fine), 1e-2
     assert regret(payoff, outlook, found, grid, np.ones(12)) <= most
 
 
@@ -174,7 +179,7 @@ def test_packs_stated_by_a_penalty_are_told_to_use_choices():
 def test_a_loss_without_its_minus_sign_is_noticed(loss):
     X, y = demand(200)
     with pytest.warns(UserWarning, match="greater_is_better") as caught:
-        wrap(loss).fit(X, y)
+        wrap(loss, action_bounds=(0, 200)).fit(X, y)
     assert caught[0].filename == __file__
     model = wrap(CustomUtility(loss, greater_is_better=False)).fit(X, y)
     assert np.abs(model.predict(X) - y).mean() < 12

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import HistGradientBoostingRegressor, VotingRegressor
+from sklearn.ensemble import VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
@@ -24,6 +24,7 @@ from tests.common import newsvendor
 from tests.regressor.data import Spy, UnweightedSpy, skewed
 
 X, Y = skewed(100)
+ALARMS = Utility(ControlPointRelevance([(0, 0), (2, 1)]), miss_weight=0.95)
 USER = np.resize([1.0, 2, 3], 100)
 
 
@@ -76,7 +77,7 @@ def test_weights_reach_every_fit_of_the_final_regressor(nest, strength, user):
 
 def test_no_weights_are_added_at_zero():
     UtilityWeightedRegressor(scaled(Spy()), weighting=0).fit(X, Y)
-    assert [fit["sample_weight"] for fit in Spy.fits] == [None] * 6
+    assert [fit["sample_weight"] for fit in Spy.fits] == [None] * 4
 
 
 def test_a_model_without_weights_gets_a_seeded_resample():
@@ -105,17 +106,27 @@ def test_an_ensemble_feels_the_weights_one_way_or_the_other():
 
 
 @pytest.mark.parametrize(
-    ("estimator", "decision", "expected"),
-    [
-        (Ridge(), "auto", 0),
-        (scaled(Ridge()), None, 0.5),
-        (KNeighborsRegressor(), None, 0),
-        (scaled(HistGradientBoostingRegressor(max_iter=2)), None, 0),
-    ],
+    ("estimator", "decision"), [(Ridge(), "auto"), (KNeighborsRegressor(), None)]
 )
-def test_auto_follows_its_rule(estimator, decision, expected):
-    model = UtilityWeightedRegressor(estimator, decision=decision).fit(X, Y)
-    assert model.weighting_ == expected
+def test_auto_adds_no_weights_to_a_decision_step_or_by_resampling(estimator, decision):
+    model = UtilityWeightedRegressor(estimator, utility=ALARMS, decision=decision)
+    assert model.fit(X, Y).weighting_ == 0
+
+
+@pytest.mark.parametrize(("miss_weight", "expected"), [(0.95, 0.5), (0.05, 0)])
+def test_auto_keeps_the_weights_only_where_they_earn_more(miss_weight, expected):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 2))
+    y = X[:, 0] + rng.normal(size=1000)
+    utility = Utility(ALARMS.relevance, miss_weight=miss_weight, max_cost=10)
+    auto, stated = (
+        UtilityWeightedRegressor(
+            scaled(Ridge()), utility=utility, weighting=weighting, decision=None
+        ).fit(X, y)
+        for weighting in ("auto", expected)
+    )
+    assert auto.weighting_ == expected
+    assert_allclose(auto.predict(X), stated.predict(X))
 
 
 def test_without_relevance_a_rows_stake_is_its_weight():
@@ -144,7 +155,7 @@ def test_the_models_own_parameters_are_passed_and_cut_to_each_fold(routing):
         Spy.fits.clear()
         model = UtilityWeightedRegressor(estimator, weighting=0.5)
         model.fit(X, Y, **{"label" if routing else name: Y.tolist()})
-        assert len(Spy.fits) == 6
+        assert len(Spy.fits) == 4
         assert all(fit["tag"] == fit["y"].tolist() for fit in Spy.fits)
 
 
@@ -189,7 +200,7 @@ def test_integer_weights_equal_repeated_rows_without_a_decision():
 
 def test_weights_reach_the_models_that_a_search_swaps_in():
     search = GridSearchCV(scaled(Ridge()), {"ridge": [Spy(1), Spy(2)]}, cv=2)
-    UtilityWeightedRegressor(search, decision=None).fit(X, Y)
+    UtilityWeightedRegressor(search, weighting=0.5, decision=None).fit(X, Y)
     assert len(Spy.fits) == 5
     assert_allclose(Spy.fits[-1]["sample_weight"], expected_weights(0.5))
 
@@ -203,7 +214,9 @@ def test_a_search_that_needs_a_resample_warns():
 
 
 def test_utility_weights_do_not_reach_a_wrapped_searchs_scorer():
-    model = UtilityWeightedRegressor(searched(Spy()), decision=None).fit(X, Y)
+    model = UtilityWeightedRegressor(searched(Spy()), weighting=0.5, decision=None).fit(
+        X, Y
+    )
     assert model.estimator_.best_score_ == searched(Spy()).fit(X, Y).best_score_
 
 

@@ -73,7 +73,7 @@ def test_no_more_workers_are_started_than_there_are_fits():
 
     with parallel_config(backend=Counting()):
         DistributionRegressor(Ridge(), method="forecast", n_jobs=1000).fit(X, Y)
-    assert asked == [6]
+    assert asked == [4]
 
 
 @pytest.mark.parametrize("huge", [10**400, -(10**5000)], ids=["1e400", "-1e5000"])

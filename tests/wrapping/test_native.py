@@ -18,6 +18,7 @@ from sklearn.linear_model import ARDRegression, BayesianRidge, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBRegressor
 
 from skutility import (
     AsymmetricCost,
@@ -232,3 +233,18 @@ def test_a_search_that_chooses_a_model_with_none_is_refused_at_fit():
 def test_a_distribution_that_leaves_out_the_noise_gets_a_warning(estimator):
     with pytest.warns(UserWarning, match="90% intervals of .* hold only"):
         native(estimator).fit(X, Y)
+
+
+@pytest.mark.parametrize("method", ["native", "forecast"])
+def test_xgboosts_quantiles_are_read_after_load_model(method, tmp_path):
+    options = {"objective": "reg:quantileerror", "quantile_alpha": [0.1, 0.5, 0.9]}
+    saved = XGBRegressor(n_estimators=5, max_depth=2, n_jobs=1, **options)
+    saved.fit(X[:60], Y[:60]).save_model(tmp_path / "model.json")
+    (loaded := XGBRegressor()).load_model(tmp_path / "model.json")
+    before, after = (
+        DistributionRegressor(FrozenEstimator(booster), method=method)
+        .fit(X[60:], Y[60:])
+        .predict_interval(X)
+        for booster in (saved, loaded)
+    )
+    assert_allclose(after, before)

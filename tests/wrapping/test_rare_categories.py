@@ -42,7 +42,7 @@ def test_groups_with_a_category_each_are_shuffled_with_a_warning():
     table = np.c_[X[:24], groups]
     with pytest.warns(UserWarning, match="100% of the held-out.*shuffled folds"):
         model = DistributionRegressor(encoded()).fit(table, Y[:24], groups=groups)
-    shuffled = DistributionRegressor(encoded()).fit(table, Y[:24])
+    shuffled = DistributionRegressor(encoded(), cv=5).fit(table, Y[:24])
     assert np.allclose(model.predict_interval(table), shuffled.predict_interval(table))
 
 

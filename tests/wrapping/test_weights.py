@@ -36,7 +36,10 @@ def weighted(estimator):
     [RidgeCV(), LassoCV(cv=2), AdaBoostRegressor(n_estimators=2, random_state=0)],
 )
 def test_weights_reach_a_core_with_routing_of_its_own_or_none(core, routing):
-    pipeline = make_pipeline(StandardScaler(), core)
+    # From scikit-learn 1.10 on, a scaler would take the user's weights unasked.
+    with config_context(enable_metadata_routing=True):
+        scaler = StandardScaler().set_fit_request(sample_weight=False)
+    pipeline = make_pipeline(scaler, core)
     name = f"{type(core).__name__.lower()}__sample_weight"
     check_weights_arrive(pipeline, name, routing)
 

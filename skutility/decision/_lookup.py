@@ -9,9 +9,9 @@ import numpy as np
 
 from skutility._input import Floats, Indices, Mask
 from skutility.decision._allowed import Allowed
-from skutility.decision._peaks import Choice
+from skutility.decision._open_ends import check_bounded
 from skutility.decision._search import STEADY, Search
-from skutility.distribution import Chart, Family, bracket
+from skutility.distribution import Chart, Distribution, Family, bracket
 from skutility.utility import Payoff
 
 # Along one peak, neighbours differ by noise and by the step in their spread: by less
@@ -20,34 +20,43 @@ _NOISE, _STEP = 1 / 8, 1 / 3
 
 
 @dataclass(frozen=True)
-class Table:
-    """The search's choice at each combination of nodes on the ``axes``.
+class LookupTable:
+    """The best action at each combination of nodes on the ``axes``.
 
-    Actions further apart than ``blur``, or with one of the ``walls`` between them, lie
-    on different peaks of the expected utility, and the values between may be poor.
+    Actions that differ by more than the ``tolerance``, or have one of the payoff's
+    ``jumps`` between them, lie on different peaks of the expected utility. The values
+    between them may be poor. A node that lies near no training row has the action NaN.
     """
 
     axes: list[Floats]
-    choice: Choice
-    blur: Floats
-    walls: Floats
+    actions: Floats
+    tolerance: Floats
+    jumps: Floats
 
     @classmethod
     def build(
-        cls, chart: Chart, family: Family, search: Search, payoff: Payoff
+        cls,
+        chart: Chart,
+        family: Family,
+        search: Search,
+        payoff: Payoff,
+        sample: Distribution,
     ) -> Self:
-        mesh = np.meshgrid(*chart.axes, indexing="ij")
-        places = np.column_stack([axis.ravel() for axis in mesh])
-        distribution, center = family(places), places[:, 0]
-        choice = search(distribution, payoff, center, {}, STEADY)
+        """Search at each needed node; ``sample`` holds some rows' distributions."""
+        assert chart.needed is not None
+        mesh, needed = np.meshgrid(*chart.axes, indexing="ij"), chart.needed.ravel()
+        places = np.column_stack([axis.ravel()[needed] for axis in mesh])
+        distribution, mean = family(places), places[:, 0]
+        actions, tolerance = np.full((2, len(needed)), np.nan)
+        actions[needed] = check_bounded(search(distribution, payoff, {}, STEADY))
         iqr = np.ptp(distribution.interval(0.5), axis=1)
-        blur = _NOISE * iqr + _STEP * np.abs(choice.best - center)
-        walls = search.allowed.few
-        if walls is None:
+        tolerance[needed] = _NOISE * iqr + _STEP * np.abs(actions[needed] - mean)
+        jumps = search.allowed.few
+        if jumps is None:
             own = [np.ravel(knot) for knot in payoff.own_knots()]
-            stakes = search.cut(family(chart.sample), payoff, {})
-            walls = np.unique(np.concatenate([search.walls(stakes, STEADY), *own]))
-        return cls(chart.axes, choice, blur, walls)
+            stakes = search.cut(sample, payoff, {})
+            jumps = np.unique(np.concatenate([search.walls(stakes, STEADY), *own]))
+        return cls(chart.axes, actions, tolerance, jumps)
 
     def covers(self, places: Floats) -> Mask:
         """Tell which places lie between the nodes."""
@@ -73,32 +82,33 @@ class Table:
         nodes = np.array([sum(offsets) for offsets, _ in cells])
         return nodes, np.array([math.prod(s) for _, s in cells]), nearest, widths[0]
 
-    def rivals(self, places: Floats, action: Floats) -> Floats:
+    def alternatives(self, places: Floats, action: Floats) -> Floats:
         """Return the actions that come into question at each place.
 
         They are ``action``, the one nearest to it, and the least and greatest around.
         """
-        around = self.choice.best.take(self.corners(places)[0])
-        known = Allowed.of(self.choice.best)
+        around = self.actions.take(self.corners(places)[0])
+        known = Allowed.of(self.actions[~np.isnan(self.actions)])
         return np.c_[
             action, known.nearest(action), around.min(axis=0), around.max(axis=0)
         ]
 
-    def look_up(self, places: Floats) -> tuple[Choice, Mask]:
+    def look_up(self, places: Floats) -> tuple[Floats, Mask]:
         """Interpolate between the nodes that lie on the nearest node's peak.
 
-        Also tell where the nodes around a place lie on several peaks.
+        The result is NaN where one of the nodes has no action. Also tell which cells
+        are multimodal: their nodes lie on several peaks.
         """
         nodes, shares, nearest, width = self.corners(places)
-        best, tied_from, tied_to = (column.take(nodes) for column in self.choice)
-        start = self.choice.best.take(nearest)
-        step = best - start
-        alike = np.abs(step) <= self.blur.take(nearest) + 2 * width
-        torn = np.ptp(best, axis=0) > self.blur.take(nodes).min(axis=0) + 2 * width
-        if len(self.walls):
-            side = self.walls.searchsorted(self.choice.best)
+        around, start = self.actions.take(nodes), self.actions.take(nearest)
+        step = around - start
+        alike = np.abs(step) <= self.tolerance.take(nearest) + 2 * width
+        least = self.tolerance.take(nodes).min(axis=0)
+        multimodal = np.ptp(around, axis=0) > least + 2 * width
+        if len(self.jumps):
+            side = self.jumps.searchsorted(self.actions)
             alike &= side.take(nodes) == side.take(nearest)
-            torn |= np.ptp(side.take(nodes), axis=0) > 0
+            multimodal |= np.ptp(side.take(nodes), axis=0) > 0
         shares *= alike
-        action = start + (shares * step).sum(axis=0) / shares.sum(axis=0)
-        return Choice(action, tied_from.max(axis=0), tied_to.min(axis=0)), torn
+        with np.errstate(invalid="ignore"):
+            return start + (shares * step).sum(axis=0) / shares.sum(axis=0), multimodal
