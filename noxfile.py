@@ -4,6 +4,7 @@ Run as a script, this needs only Python: it installs nox in ``.nox/`` the first 
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -47,9 +48,22 @@ OLDEST = [
 ]
 
 
+# The newest task runs under this Python, or any later one that runs nox.
+CURRENT_PYTHON = (3, 13)
+NEWEST = ["scikit-learn", "numpy", "scipy", "pandas"]
+
+
 def group(name: str) -> list[str]:
     project = nox.project.load_toml("pyproject.toml")
     return list(nox.project.dependency_groups(project, name))
+
+
+def current_python() -> dict[str, str]:
+    """Return the options for a task on a current Python, which conda can supply."""
+    if sys.version_info >= CURRENT_PYTHON:
+        return {}
+    version = ".".join(map(str, CURRENT_PYTHON))
+    return {"python": version, "venv_backend": "micromamba|mamba|conda|venv"}
 
 
 def run_pytest(session: nox.Session, *paths: str) -> None:
@@ -77,6 +91,28 @@ def tests(session: nox.Session) -> None:
 def oldest(session: nox.Session) -> None:
     """Run the tests on the oldest supported dependencies; these need Python 3.11."""
     session.install("-e", ".", *group("test"), *OLDEST)
+    run_pytest(session)
+
+
+@nox.session(**current_python())
+def newest(session: nox.Session) -> None:
+    """Run the tests on a current Python, with the newest release of each dependency."""
+    pip = "python", "-m", "pip"
+    session.run(*pip, "install", "-q", "-e", ".", *group("test"))
+    # imbalanced-learn caps scikit-learn long after it works with the next release.
+    session.run(*pip, "install", "-q", "--upgrade", "--no-warn-conflicts", *NEWEST)
+    session.run("python", "--version")
+    for name in NEWEST:
+        # Without this option, pip would hide releases that need a later Python.
+        command = "index", "versions", "--ignore-requires-python", name
+        listing = str(session.run(*pip, *command, silent=True, log=False))
+        versions = dict(re.findall(r"(INSTALLED|LATEST): +(\S+)", listing))
+        session.log(f"{name} {versions['INSTALLED']}")
+        if versions["INSTALLED"] != versions["LATEST"]:
+            session.error(
+                f"The newest {name} is {versions['LATEST']}. If it needs a later "
+                "Python, raise CURRENT_PYTHON in noxfile.py."
+            )
     run_pytest(session)
 
 
