@@ -7,8 +7,12 @@ leaves of 3 and a third of the features.
 
 The quantile forest has 100 trees, whole leaves of 5 and a third of the features, and is
 followed by ``best_prediction``. The other rivals run with their defaults, SMOTER at
-threshold 0.8. "RMSE" is the median, over data sets, of the multiple of the plain
-model's.
+threshold 0.8. "rescaled" and "tuned-quantile" are in ``benchmarks.baselines``. "RMSE"
+is the multiple of the plain model's.
+
+With ``--stakes high``, only high values are relevant and ``miss_weight`` is 0.7. With
+``--stakes alarms``, the relevance rises from the 90% to the 95% quantile of the
+training target, and ``miss_weight`` is 0.95.
 
 To add a method, give it a line in ``METHODS``.
 """
@@ -27,6 +31,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import Pipeline
 
+from benchmarks.baselines import Rescaled, TunedQuantile
 from benchmarks.calibration import fit_quantile_forest, quantiles_of
 from benchmarks.measure import print_table
 from benchmarks.protocol import (
@@ -39,12 +44,32 @@ from benchmarks.protocol import (
     splitter,
 )
 from skutility import (
+    BaseRelevance,
+    BoxplotRelevance,
     Utility,
     UtilityWeightedRegressor,
     best_prediction,
     compare_estimators,
     total_utility,
 )
+
+
+class TopValues(BaseRelevance):
+    """Fully relevant in the top 5% of the target, and irrelevant under its top 10%."""
+
+    def learn(self, y: np.ndarray, sample_weight: np.ndarray | None) -> None:
+        low, high = np.quantile(y, [0.9, 0.95])
+        self.ramp_ = low, max(high, low + 1e-3 * y.std())
+
+    def formula(self, y: np.ndarray) -> np.ndarray:
+        return np.interp(y, self.ramp_, [0, 1])
+
+
+STAKES = {
+    "even": Utility(),
+    "high": Utility(BoxplotRelevance("high"), miss_weight=0.7),
+    "alarms": Utility(TopValues(), miss_weight=0.95),
+}
 
 
 class Rival(RegressorMixin, BaseEstimator):
@@ -117,23 +142,31 @@ def wrapped(**options) -> Method:
 
 
 RIVALS = ("denseweight", "smoter", "wercs")
+STRONG_RIVALS = ("rescaled", "tuned-quantile", "quantile-forest")
 METHODS = {
     "plain": Method(lambda learner: learner),
     "wrapped": wrapped(),
+    "exact": wrapped(max_regret=0),
+    "rescaled": Method(Rescaled, ("learner", "utility")),
+    "tuned-quantile": Method(TunedQuantile, ("utility",)),
     "dummy": Method(partial(wrapped().make, DummyRegressor()), ("utility",)),
     "quantile-forest": Method(SearchedQuantileForest, ("utility",)),
     "forecast": wrapped(decision="forecast"),
     "weighted": wrapped(weighting=0.5),
     "weights-only": wrapped(weighting=0.5, decision=None),
+    "no-decision": wrapped(decision=None),
     **{name: Method(partial(Rival, remedy=name)) for name in RIVALS},
 }
 
 
-def model_for(method: str, learner: str, loss: str) -> tuple[str, BaseEstimator]:
+def model_for(
+    method: str, learner: str, loss: str, stakes: str
+) -> tuple[str, BaseEstimator]:
     """Return a cell's name and estimator; cells that share a name share a fit."""
     make, takes, _ = METHODS[method]
     names = {"learner": learner, "utility": loss}
-    values = {"learner": make_learner(learner), "utility": Utility(loss=loss)}
+    utility = clone(STAKES[stakes]).set_params(loss=loss)
+    values = {"learner": make_learner(learner), "utility": utility}
     name = " ".join([method, *(names[key] for key in takes)])
     return name, make(**{key: values[key] for key in takes})
 
@@ -159,18 +192,23 @@ SUMS = {
 
 
 def evaluate(
-    data: dict, methods: list[str], learners: list[str], seed: int, **options
+    data: dict, cells: list[tuple[str, str, str]], stakes: str, seed: int, **options
 ) -> pd.DataFrame:
     """Return the share of attainable utility and the RMSE of each cell and data set."""
-    cells = {cell: model_for(*cell) for cell in product(methods, learners, LOSSES)}
+    models = {cell: model_for(*cell, stakes) for cell in cells}
     study = compare_estimators(
-        dict(cells.values()), data, cv=splitter(seed), metrics=SUMS, **options
+        dict(models.values()),
+        data,
+        utility=STAKES[stakes],
+        cv=splitter(seed),
+        metrics=SUMS,
+        **options,
     )
     by_fit = study.to_frame().groupby(["estimator", "dataset"])[list(SUMS)]
     # A sum that lacks a fold is no figure.
     sums = by_fit.sum(min_count=splitter(seed).get_n_splits())
     figures = {}
-    for (method, learner, loss), (name, _) in cells.items():
+    for (method, learner, loss), (name, _) in models.items():
         own = sums.loc[name]
         figures[loss, learner, method] = pd.DataFrame(
             {
@@ -183,7 +221,7 @@ def evaluate(
 
 def report(results: pd.DataFrame, methods: list[str], learners: list[str]) -> None:
     share, rmse = (results[name].unstack("method") for name in ("share", "rmse"))
-    cells = [(loss, learner) for loss in LOSSES for learner in learners]
+    cells = list(product(share.index.unique("loss")[::-1], learners))
     header = [f"{loss}, {learner}" for loss, learner in cells]
     print_table(
         ["Share of attainable", *header],
@@ -201,6 +239,7 @@ def report(results: pd.DataFrame, methods: list[str], learners: list[str]) -> No
             [
                 ["Mean gain", *(f"{g.mean():+.3f}" for g in own)],
                 ["Data sets won", *(f"{(g > 0).sum()} of {len(g)}" for g in own)],
+                ["RMSE, mean", *(f"{r.mean():.2f}×" for r in ratios)],
                 ["RMSE, median", *(f"{r.median():.2f}×" for r in ratios)],
                 ["RMSE, worst", *(f"{r.max():.2f}×" for r in ratios)],
             ],
@@ -219,9 +258,10 @@ def draw(results: pd.DataFrame, learners: list[str], path: Path) -> None:
 
     share = results["share"].unstack("method")
     gain = share.sub(share.plain, axis=0)
-    methods = [name for name in ("wrapped", "quantile-forest", *RIVALS) if name in gain]
+    methods = [name for name in ("wrapped", *STRONG_RIVALS, *RIVALS) if name in gain]
+    losses = share.index.unique("loss")[::-1]
     figure, axes = plt.subplots(
-        2,
+        len(losses),
         len(learners),
         figsize=(7.4, 1.9 + 0.5 * len(methods)),
         sharex=True,
@@ -229,7 +269,7 @@ def draw(results: pd.DataFrame, learners: list[str], path: Path) -> None:
         squeeze=False,
         layout="constrained",
     )
-    for row, loss in zip(axes, LOSSES, strict=True):
+    for row, loss in zip(axes, losses, strict=True):
         for ax, learner in zip(row, learners, strict=True):
             for place, method in enumerate(methods):
                 values = gain.loc[loss, learner][method]
@@ -257,9 +297,11 @@ def main() -> None:
         "--methods",
         nargs="+",
         choices=choices,
-        default=["wrapped", "dummy", "quantile-forest", *RIVALS],
+        default=["wrapped", "dummy", *STRONG_RIVALS, *RIVALS],
     )
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=LEARNERS)
+    parser.add_argument("--losses", nargs="+", choices=LOSSES, default=LOSSES)
+    parser.add_argument("--stakes", choices=STAKES, default="even")
     parser.add_argument(
         "--seeds", type=int, nargs="+", default=[0], help="of the folds"
     )
@@ -270,9 +312,10 @@ def main() -> None:
     args = parser.parse_args()
     data = {name: (one_hot(X), y) for name, (X, y) in read_frames(args.data).items()}
     methods = ["plain", *args.methods]
+    cells = list(product(methods, args.learners, args.losses))
     options = {"n_jobs": args.jobs, "verbose": args.verbose}
     results = sum(
-        evaluate(data, methods, args.learners, seed, **options) for seed in args.seeds
+        evaluate(data, cells, args.stakes, seed, **options) for seed in args.seeds
     ) / len(args.seeds)
     results = results.sort_index()
     report(results, methods, args.learners)
