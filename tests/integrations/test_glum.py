@@ -14,7 +14,7 @@ Y = (3 * X.a + X.b + 2 * X.b.abs() + 0.5 * RNG.normal(size=400)).to_numpy()
 
 def test_a_column_outside_the_formula_is_never_read():
     frame = X.assign(kind=pd.Categorical(RNG.choice(list("uvw"), 400)), later=Y)
-    glm = GeneralizedLinearRegressor(formula="a + b + kind")
+    glm = GeneralizedLinearRegressor(formula="a + b + kind", drop_first=True)
     model = DistributionRegressor(glm).fit(frame, Y)
     assert_array_equal(model.predict(frame), model.predict(frame.assign(later=np.nan)))
     assert 0.6 < model.correction_ < 0.9

@@ -51,7 +51,8 @@ def test_groups_reach_its_folds(weighting, routing):
     with config_context(enable_metadata_routing=routing):
         model = UtilityWeightedRegressor(search, weighting=weighting, cv=2)
         model.fit(X, Y, groups=groups)
-    assert len(Spy.fits) == 3 * 5
+    # Two trials on two folds, the winner on all rows, and again on the wrapper's folds.
+    assert len(Spy.fits) == 2 * 2 + 1 + 2
     for fit in Spy.fits:
         assert set(np.bincount(groups[np.isin(Y, fit["y"])])) <= {0, 10}
 
