@@ -25,6 +25,9 @@ from skutility.distribution._order import RUNS, cut_runs, in_order
 _MAX_CASES = 50_000
 # Where there is no rival forest, this many of the folds' models steady the forecast.
 _AVERAGED = 2
+# Fewer blocked folds than this leave out so many runs at once that their models err in
+# other ways than the final one.
+_BLOCKED_FOLDS = 5
 # A fold's model may fail on held-out rows, as on a category that it never saw. Past the
 # first share of them the user is told; past the second, the rest are not typical.
 _SOME_LOST, _MOST_LOST = 0.1, 0.5
@@ -144,7 +147,7 @@ class CrossFit:
         if not (in_order(forecast) or in_order(y - forecast)):
             return None
         runs = cut_runs(training.rows.X, len(training.y))[training.originals]
-        splits = splits_of(runs % min(training.cv, MAX_FOLDS))
+        splits = splits_of(runs % np.clip(training.cv, _BLOCKED_FOLDS, MAX_FOLDS))
         if not splits:
             return None
         unseen, lost, _ = self._run(splits, runs)

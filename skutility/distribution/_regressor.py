@@ -93,9 +93,9 @@ class DistributionRegressor(Forecaster):
         The lowest and highest value that y can take; None leaves a side open.
     cv : int, splitter, iterable of splits or None, default=3
         How rows are held out. An integer gives that many folds, by group if ``fit``
-        gets ``groups``; rows in time order, or by site, get a second set of folds. More
-        than 10 folds are merged into 10, and from 50,000 ungrouped rows on, only as
-        many are used as hold 10,000 rows. None is 5.
+        gets ``groups``; rows in time order, or by site, get a second set of at least 5
+        folds. More than 10 folds are merged into 10, and from 50,000 ungrouped rows on,
+        only as many are used as hold 10,000 rows. None is 5.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None

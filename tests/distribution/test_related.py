@@ -50,7 +50,7 @@ def test_rows_of_known_sites_keep_their_sharp_intervals():
     ("in_order", "options", "groups", "n_fits"),
     [
         (False, {}, None, 4),
-        (True, {}, None, 7),
+        (True, {}, None, 9),
         (True, {"cv": KFold(5)}, None, 6),
         (True, {}, np.arange(400) % 20, 4),
     ],
