@@ -31,6 +31,7 @@ from skutility._stored._link import Calibration, Link
 from skutility._stored._places import AtomModels, ExposureEffect, LightModels, Locator
 from skutility._stored._repeats import Repeats
 from skutility._stored._sources import ForecastSource, ResidualSource
+from skutility._stored._updates import Change, ChangedSource, Drift
 
 _FORMAT_1: dict[str, dict[str, type]] = {
     "decision._corrections": {"Scaling": Scaling, "TypicalError": TypicalError},
@@ -71,6 +72,7 @@ _FORMAT_3: dict[str, list[type]] = {
     "decision._cache": [Table],
     "decision._peaks": [Choice],
     "decision._policy": [Policy],
+    "distribution._drift": [Change, ChangedSource, Drift],
 }
 
 

@@ -44,6 +44,10 @@ class Query(NamedTuple):
             },
         )
 
+    def exposure_of(self, rows: slice, n_rows: int) -> Floats:
+        """Return the exposure of these rows, which is 1 if there is none."""
+        return np.ones(n_rows) if self.exposure is None else self.exposure[rows]
+
     def forecast(self, model: Any) -> Floats:
         """Return the model's predictions as one finite column, in the units of y."""
         # A model may overwrite its input, which others have yet to read.

@@ -1,12 +1,15 @@
 """What may happen: a distribution of y for each row. It knows nothing of utility."""
 
+from skutility.distribution._dependence import Dependence as Dependence
 from skutility.distribution._distribution import (
     Distribution,
     as_distribution as as_distribution,
+    mean_deviation as mean_deviation,
     quantiles_at as quantiles_at,
     row_blocks as row_blocks,
     unchecked as unchecked,
 )
+from skutility.distribution._estimate import Estimate as Estimate
 from skutility.distribution._evidence import size_of as size_of
 from skutility.distribution._forecaster import (
     Forecaster as Forecaster,
@@ -27,6 +30,8 @@ from skutility.distribution._source import (
     Located as Located,
     Source as Source,
 )
+from skutility.distribution._support import Support as Support
+from skutility.distribution._tracker import Tracker as Tracker
 
 # Only these are public; the other names are for the other rooms.
 __all__ = ["Distribution", "DistributionRegressor"]

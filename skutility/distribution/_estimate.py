@@ -1,32 +1,29 @@
 """From held-out forecasts to each new row's place in the law."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from skutility._input import Floats, Indices, blocks, check_positions, names_of
 from skutility._wrapping import Query, Training, early_steps, fitted_layers
-from skutility.distribution._change import Change, Latent
 from skutility.distribution._correlation import held_out_correlation
 from skutility.distribution._cross_fit import Unseen
+from skutility.distribution._dependence import Dependence
 from skutility.distribution._evidence import gain, size_of
 from skutility.distribution._features import Features
 from skutility.distribution._law import Law
 from skutility.distribution._novelty import Novelty
 from skutility.distribution._order import Familiarity, odds_of_familiar
 from skutility.distribution._shape import Shape
-from skutility.distribution._shift import Shift
 from skutility.distribution._source import Chart, Located, Source, chart_of
-from skutility.distribution._swings import held_out_swings
+from skutility.distribution._support import Support
 from skutility.distribution._views import View, fit_views
 
 # Fold models are averaged in if leaving a row out moves its forecast by this share of
 # its error.
 _UNSTEADY = 0.2
-# So many of the last cases show how far errors swing along the rows.
-_LATEST = 10_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Estimate(Source):
     correction: float
     columns: list[str]
     correlation: float | None
-    swings: Floats = field()
+    dependence: Dependence = Source.dependence
     kept: float = 1.0
 
     @classmethod
@@ -95,9 +92,9 @@ class Estimate(Source):
             for rate in (first.fitted, first.rates()[0])
         )
         direct = features.reader and not any(map(early_steps, fitted_layers(model)))
-        swings, n_last = Source.swings, min(len(last.y), _LATEST)
+        dependence = Dependence()
         if ordered or not training.shuffled:
-            swings = held_out_swings(law, places[-n_last:], last.y[-n_last:])
+            dependence = Dependence.of(last.y - rates[-1] * last.exposure)
         estimate = cls(
             law,
             chart_of(places),
@@ -110,7 +107,7 @@ class Estimate(Source):
             1 - (after / before) ** 2 if after < before else 0.0,
             names_of(training.rows.X) if direct else [],
             held_out_correlation(training, first, exposure, law, places),
-            swings,
+            dependence,
         )
         return estimate, first.rows, places[: len(first.rows)]
 
@@ -140,22 +137,10 @@ class Estimate(Source):
             )
             yield Located(rows, rate * exposure, places)
 
-    def shifted(
-        self, places: Floats, exposure: Floats | None, change: Change
-    ) -> Floats:
-        return self._shift.places(places, self._share(exposure), change)
-
-    def latent(
-        self, places: Floats, exposure: Floats | None, y: Floats, levels: Floats
-    ) -> Latent:
-        return self._shift.latent(places, self._share(exposure), y, levels)
-
     @property
-    def _shift(self) -> Shift:
-        return Shift(self.family, np.median(self.chart.sample, axis=0))
-
-    def _share(self, exposure: Floats | None) -> Floats | None:
-        return None if exposure is None else exposure / self.typical_exposure
+    def support(self) -> Support:
+        shape = self.family.shape
+        return Support(shape.low, shape.high, shape.grid, shape.point_masses)
 
     def _places(
         self, table: Floats, codes: Indices, forecast: Floats, exposure: Floats

@@ -60,9 +60,10 @@ class Forecaster(Wrapper):
     ) -> Self:
         """Follow a lasting change in level or spread, without fitting the model again.
 
-        Give each row once, whenever its outcome is known; rows may come one by one or
-        together. The cost does not grow with the history. ``fit`` forgets all updates,
-        and an update that fails changes nothing.
+        Give each row once, whenever its outcome is known: one by one, a period at a
+        time, or many together. The cost does not grow with the history. ``drift_``
+        shows the result, ``fit`` forgets it, and an update that fails changes nothing.
+        Like ``partial_fit``, it must not be called from several threads at once.
 
         Parameters
         ----------
@@ -77,6 +78,13 @@ class Forecaster(Wrapper):
         -------
         self : object
             The updated regressor.
+
+        Notes
+        -----
+        The ratio and the difference of actual and expected values are smoothed
+        exponentially, at several half-lives. These experts and "no change" are averaged
+        with exponential weights, by their recent error. The spread, and the share of
+        outcomes that are not 0, are followed in the same way.
         """
         model, query = self._asked(X, exposure, params)
         target = as_target(y)

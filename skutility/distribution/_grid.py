@@ -96,6 +96,16 @@ class Grid:
         values *= self.step
         values += self.origin
 
+    def share_out(self, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Share each outcome between its neighbours on the grid, which keeps the mean.
+
+        Rounding would turn a rare event into one that never happens.
+        """
+        below, above = self.snap(values, np.floor), self.snap(values, np.ceil)
+        gap = np.where(above > below, above - below, np.inf)
+        upper = weights * ((values - below) / gap).clip(0, 1)
+        return np.c_[below, above], np.c_[weights - upper, upper]
+
     def at_least(self, values: Floats) -> Floats:
         """Move values up to the grid, unless they are on it."""
         return self.snap(self.moved(values, -_OFF_GRID), np.ceil)

@@ -19,12 +19,13 @@ from skutility._wrapping import (
     rows_in,
 )
 from skutility.distribution._adapters import ask
-from skutility.distribution._change import Change, Latent, cells_around, factor_of
-from skutility.distribution._distribution import Distribution, mean_deviation, unchecked
+from skutility.distribution._dependence import Dependence
+from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._grid import Classes, Grid
 from skutility.distribution._levels import LEVELS, MASSES
-from skutility.distribution._shape import keeps_sign
+from skutility.distribution._order import in_order
 from skutility.distribution._source import Family, Located, Source
+from skutility.distribution._support import Support
 
 # Other packages have a high cost per call, so their blocks are larger than ours.
 _ROWS_PER_CALL = 2000
@@ -34,10 +35,6 @@ _TRIAL_ROWS = 200
 _LEAST_COVERAGE = 0.5
 # A row's own variance is blended with this share of the mean one, as it may be 0.
 _POOLED_VARIANCE = 0.1
-# An update takes no row's spread for less than this share of the typical one.
-_LEAST_SIZE = 0.01
-# A least value within this many standard deviations of 0 is near it.
-_NEAR_ZERO = 2
 
 
 @dataclass(frozen=True)
@@ -101,8 +98,7 @@ class _RateSpread(NamedTuple):
 class NativeSource(Source):
     """The model's own distribution, kept within the bounds and on the target's grid.
 
-    Quantiles are asked for at ``levels``, and have the probabilities ``masses``. An
-    update needs the ``typical`` mean and deviation of y / exposure, and y's ``limits``.
+    Quantiles are asked for at ``levels``, and have the probabilities ``masses``.
     """
 
     bounds: tuple[float, float]
@@ -110,8 +106,7 @@ class NativeSource(Source):
     spread: _RateSpread | None
     levels: Floats
     masses: Floats
-    typical: tuple[float, float] = (0.0, 0.0)
-    limits: tuple[float, float] = (-np.inf, np.inf)
+    dependence: Dependence = Source.dependence
     family = _Listed()
     chart = None
 
@@ -140,17 +135,12 @@ class NativeSource(Source):
             unrounded = stated(replace(source, grid=None))
             spread = _RateSpread.fit(unrounded, y, query.exposure, weights)
             source = replace(source, spread=spread)
-        _warn_if_narrow(found := stated(source), y, fitted_layers(model)[-1])
-        exposure = 1 if query.exposure is None else query.exposure
-        mean, step = (
-            float(np.mean(v / exposure)) for v in (found.mean(), _deviation(found))
-        )
-        low, high = source.bounds
-        # A target that comes near 0 but never passes it is taken to stop there.
-        stops = 0 <= training.counted.min() < y.std() * _NEAR_ZERO
-        stops &= keeps_sign(training.counted, *bounds)
-        limits = max(low, 0) if stops else low, high
-        return replace(source, typical=(mean, step or np.ptp(y)), limits=limits)
+        _warn_if_narrow(stated(source), y, fitted_layers(model)[-1])
+        if not in_order(training.counted):
+            return source
+        latest = counted[-_ROWS_PER_CALL:]
+        forecast = next(source.locate(model, training.rows.take(latest))).forecast
+        return replace(source, dependence=Dependence.of(training.y[latest] - forecast))
 
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         *wrappers, core = fitted_layers(model)
@@ -171,62 +161,14 @@ class NativeSource(Source):
                     values = self.spread(values, weights, exposure)
                 values, forecast = values * exposure[:, None], forecast * exposure
             if self.grid and exposure is not None:
-                values, weights = _shared_out(values, weights, self.grid)
+                values, weights = self.grid.share_out(values, weights)
             elif self.grid and not listed:
                 values = self.grid.snap(values)
             yield Located(rows, forecast, np.c_[values.clip(*self.bounds), weights])
 
-    def shifted(
-        self, places: Floats, exposure: Floats | None, change: Change
-    ) -> Floats:
-        values, weights = np.hsplit(places, 2)
-        mean = (values * weights).sum(axis=1, keepdims=True)
-        moved = mean + change.wider * (values - mean)
-        moved += self._moves(mean, exposure, change.level)[int(change.relative)]
-        moved = self.grid.snap(moved) if self.grid else moved
-        return np.c_[moved.clip(*self.limits), weights]
-
-    def latent(
-        self, places: Floats, exposure: Floats | None, y: Floats, levels: Floats
-    ) -> Latent:
-        if not self.typical[1]:
-            return super().latent(places, exposure, y, levels)
-        stated, (low, high) = self.family(places), self.limits
-        mean, weights = stated.mean()[:, None], stated.weights
-        size = _deviation(stated)[:, None] + self._moves(mean, exposure, _LEAST_SIZE)[0]
-        chances = weights.cumsum(axis=1) - weights / 2
-        chances[:, 0], chances[:, -1] = 0, 1
-        return Latent(
-            (cells_around(y, self.grid, low, high) - mean) / size,
-            (y < low) | (y > high),
-            (stated.outcomes - mean) / size,
-            chances,
-            np.stack(self._moves(mean, exposure, levels), 1) / size[:, None],
-        )
-
-    def _moves(
-        self, mean: Floats, exposure: Floats | None, level: Floats | float
-    ) -> tuple[Floats, Floats]:
-        """Return what a level adds to a column of means, as an amount and a factor."""
-        usual, deviation = self.typical
-        exposure = np.ones(len(mean)) if exposure is None else exposure
-        relative = mean * (factor_of(level, deviation, usual) - 1)
-        return level * deviation * exposure[:, None], relative
-
-
-def _deviation(stated: Distribution) -> Floats:
-    """Return each row's standard deviation, as its mean deviation suggests."""
-    return np.sqrt(np.pi / 2) * mean_deviation(stated)
-
-
-def _shared_out(values: Floats, weights: Floats, grid: Grid) -> tuple[Floats, Floats]:
-    """Share each outcome between its neighbours on the grid, which keeps the mean.
-
-    Rounding would turn a rare event in a short exposure into one that never happens.
-    """
-    below, above = grid.snap(values, np.floor), grid.snap(values, np.ceil)
-    upper = weights * ((values - below) / grid.step).clip(0, 1)
-    return np.c_[below, above], np.c_[weights - upper, upper]
+    @property
+    def support(self) -> Support:
+        return Support(*self.bounds, self.grid, np.empty(0))
 
 
 def _forecast(core: Any, X: Any, params: dict[str, Any], values: Floats) -> Floats:

@@ -6,8 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import r2_score
+from sklearn.utils import Bunch
+from sklearn.utils.validation import check_is_fitted
 
 from skutility._input import (
     Bounds,
@@ -33,19 +36,20 @@ from skutility.distribution._adapters import (
     check_native,
     has_own_distribution,
 )
+from skutility.distribution._adjustment import AdjustedSource, Adjustment
 from skutility.distribution._censoring import completed
 from skutility.distribution._correlation import correlation_of
 from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import (
     Distribution,
 )
-from skutility.distribution._drift import Drift
 from skutility.distribution._estimate import Estimate
 from skutility.distribution._features import Features
 from skutility.distribution._forecaster import Forecaster
 from skutility.distribution._forest import is_forest, out_of_bag
 from skutility.distribution._native import NativeSource
-from skutility.distribution._source import ConstantSource, Located, Source
+from skutility.distribution._source import ConstantSource, Source
+from skutility.distribution._updates import check_keywords, tracker_for, updated
 
 METHODS = ("auto", "residuals", "forecast", "forest", "native")
 # What scikit-learn, XGBoost, LightGBM, CatBoost and glum call monotone constraints, and
@@ -116,6 +120,10 @@ class DistributionRegressor(Forecaster):
     correlation_ : float or None
         How far rows of one group err together, from 0 to 1. It is None unless ``fit``
         got ``groups``, at least two of them with several rows.
+    drift_ : Bunch
+        What ``update`` applies now. A row's mean is ``factor`` times the fitted one,
+        plus ``shift`` for each unit of exposure. Its spread is ``spread`` times as
+        wide; for a target of one sign, that is relative to the mean.
     exposure_unit_ : float
         The exposure for which ``estimator_`` forecasts: the mean training exposure. It
         is 1 without an exposure, and if a frozen or continued model, an offset or a
@@ -157,8 +165,6 @@ class DistributionRegressor(Forecaster):
     >>> print(((low <= y[300:]) & (y[300:] <= high)).mean().round(1))
     0.9
     """
-
-    _drift_: Drift | None = None
 
     def __init__(
         self,
@@ -246,6 +252,7 @@ class DistributionRegressor(Forecaster):
         model, self._source_, self.method_ = self._learn(training, bounds, report)
         self.correction_ = getattr(self._source_, "correction", 0.0)
         self.correlation_ = correlation_of(self._source_, model, training)
+        self._tracker_ = tracker_for(self._source_, training, bounds, self.correlation_)
         self._keep(model, training)
         report("done")
         return self
@@ -304,23 +311,39 @@ class DistributionRegressor(Forecaster):
     ) -> tuple[Self, Query]:
         return self, self._query(X, exposure, params)
 
-    def _locate(self, query: Query) -> Iterator[Located]:
-        source, drift = self._source_, self._drift_
-        for located in source.locate(self.estimator_, query):
-            yield drift.apply(source, located, query.exposure) if drift else located
+    @property
+    def drift_(self) -> Bunch:
+        """The ``factor``, ``shift`` and ``spread`` that :meth:`update` applies now."""
+        check_is_fitted(self)
+        now = self._tracker_.adjustment() if self._tracker_ else Adjustment()
+        shift = now.shift / self.exposure_unit_
+        return Bunch(factor=now.factor, shift=shift, spread=now.spread)
+
+    @property
+    def _current_source(self) -> Source:
+        """The source of the distributions, after all updates."""
+        tracker = self._tracker_
+        if tracker is None or (adjustment := tracker.adjustment()) == Adjustment():
+            return self._source_
+        return AdjustedSource(self._source_, adjustment, tracker.support)
 
     def _update(self, query: Query, y: Floats, censored: Mask) -> None:
+        if self._tracker_ is None:
+            raise NotFittedError(
+                "This model cannot be updated: its target was constant, or it was "
+                "stored by an older release. Fit it again."
+            )
+        check_keywords(self.estimator_, query)
         check_inside(y, check_bounds(self.bounds))
-        source = self._source_
-        drift = self._drift_ or Drift(source.swings)
-        for located in source.locate(self.estimator_, query):
-            drift = drift.after(source, located, query.exposure, y, censored)
-        self._drift_ = drift
+        self._tracker_ = updated(
+            self._tracker_, self._source_, self.estimator_, query, y, censored
+        )
 
     def _distributions(self, query: Query) -> Iterator[Distribution]:
         """Yield the rows' distributions, a block at a time."""
-        for located in self._locate(query):
-            for _, part in self._source_.family.in_blocks(located.places):
+        source = self._current_source
+        for located in source.locate(self.estimator_, query):
+            for _, part in source.family.in_blocks(located.places):
                 yield part
 
     def predict(
@@ -342,8 +365,9 @@ class DistributionRegressor(Forecaster):
         ndarray of shape (n_samples,)
             The corrected forecast.
         """
-        parts = self._locate(self._query(X, exposure, params))
-        return np.concatenate([self._source_.family.mean(p.places) for p in parts])
+        query, source = self._query(X, exposure, params), self._current_source
+        parts = source.locate(self.estimator_, query)
+        return np.concatenate([source.family.mean(part.places) for part in parts])
 
     def score(
         self,

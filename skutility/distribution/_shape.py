@@ -12,6 +12,7 @@ from skutility.distribution._evidence import Cases, size_of, support, tamed
 # Stored objects of formats 2 and 3 look for Grid in this module.
 from skutility.distribution._grid import Classes, Grid
 from skutility.distribution._order import sorted_by_target
+from skutility.distribution._support import keeps_sign
 
 # A value has a probability of its own if this share of the rows sit exactly on it. At
 # zero or at an end of the range, where such values are expected, less is convincing.
@@ -166,12 +167,6 @@ class Shape:
         room = np.where(mean > self.middle, high - self.middle, self.middle - low)
         most = 0.999 * (1 - gap / np.minimum(room, self.span + gap).clip(1e-300))
         return np.minimum(chance, most).clip(0)
-
-
-def keeps_sign(y: Floats, low: float, high: float) -> bool:
-    """Tell whether y has one sign, and no stated bound says that it may pass 0."""
-    never_negative = y.min() >= 0 and not -np.inf < low < 0
-    return bool(never_negative or (y.max() <= 0 and not 0 < high < np.inf))
 
 
 def _scale(y: Floats, cases: Cases) -> Scale:

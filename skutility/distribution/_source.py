@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import binary_dilation
-from sklearn.exceptions import NotFittedError
 
 from skutility._input import Floats, Mask, blocks
 from skutility._wrapping import Query
-from skutility.distribution._change import Change, Latent
+from skutility.distribution._dependence import Dependence
 from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._levels import LEVELS, bracket
+from skutility.distribution._support import Support
 
 # A chart's size trades the time of fit against the error of interpolation: the centre's
 # nodes, by the number of further axes, and its margins, as shares of its range.
@@ -99,27 +99,16 @@ class Source(ABC):
 
     family: Family
     chart: Chart | None
-    # How far the errors of held-out rows swing along the rows; see ``swings_of``.
-    swings: Floats = np.empty(0)
+    dependence: Dependence = Dependence()
 
     @abstractmethod
     def locate(self, model: Any, query: Query) -> Iterator[Located]:
         """Yield the rows in blocks."""
 
-    def shifted(
-        self, places: Floats, exposure: Floats | None, change: Change
-    ) -> Floats:
-        """Return the places after a change."""
-        raise NotImplementedError
-
-    def latent(
-        self, places: Floats, exposure: Floats | None, y: Floats, levels: Floats
-    ) -> Latent:
-        """Tell how likely each y is, if ``shifted`` to these levels."""
-        raise NotFittedError(
-            "This model cannot be updated: its target was constant, or it was stored "
-            "by an older release. Fit it again."
-        )
+    @property
+    def support(self) -> Support | None:
+        """The values that y can take, if the source knows them."""
+        return None
 
 
 class _Certain(Family):

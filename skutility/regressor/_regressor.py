@@ -1,12 +1,12 @@
 """The meta-estimator."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Bunch
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,7 +16,6 @@ from skutility.decision import Choices, DecisionRule, check_on_target
 from skutility.distribution import (
     DistributionRegressor,
     Forecaster,
-    Located,
     has_distribution,
 )
 from skutility.metrics import mean_utility
@@ -124,6 +123,8 @@ default="auto"
         a catalogue on which the wrapped model's own forecast earns more.
     correlation_ : float or None
         That of ``distribution_``: how far rows of one group err together.
+    drift_ : Bunch
+        What ``update`` applies now, as in :class:`DistributionRegressor`.
     exposure_unit_ : float
         The exposure for which ``estimator_`` forecasts: the mean training exposure. It
         is 1 without an exposure, and if a frozen or continued model, an offset or a
@@ -302,12 +303,6 @@ default="auto"
         own = [*payoff_of(self.utility_).per_row, *limit_names(self._limits_)]
         return {name: value for name, value in params.items() if name not in own}
 
-    def _locate(self, query: Query) -> Iterator[Located]:
-        if hasattr(self, "_distribution_"):
-            return self._distribution_._locate(query)
-        # What format 1 stored has a source, but no distribution to update.
-        return self._source_.locate(self.estimator_, query)
-
     def _decide(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any], expect: bool
     ) -> Floats:
@@ -325,7 +320,13 @@ default="auto"
                 )
             return allowed.nearest(query.forecast(self.estimator_))
         source, results = self._source_, []
-        for located in self._locate(query):
+        # What format 1 stored has a source, but no distribution to update.
+        if hasattr(self, "_distribution_"):
+            source = self._distribution_._current_source
+        if source.family is not self._source_.family:
+            # The table holds the decisions for the distributions as they were fitted.
+            policy = replace(policy, table=None)
+        for located in source.locate(self.estimator_, query):
             own, here = take_values(values, located.rows), allowed.take(located.rows)
             if self.decision_ is None and not here.discrete:
                 actions = trusted(self, located.forecast, own, here)
@@ -389,6 +390,11 @@ default="auto"
                 "or stored by a release that kept none. Fit it again."
             )
         return self._distribution_
+
+    @property
+    def drift_(self) -> Bunch:
+        """The ``factor``, ``shift`` and ``spread`` that :meth:`update` applies now."""
+        return self.distribution_.drift_
 
     def _asked(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]

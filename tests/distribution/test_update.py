@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 from scipy.stats import norm
@@ -56,7 +57,7 @@ def test_intervals_hold_again_200_rows_after_a_change(kind, change):
     assert covered(fitted(kind), *new) < 0.3
     shares = [
         covered(fitted(kind).update(*as_kind(kind, *rows(200, seed, *change))), *new)
-        for seed in range(1, 5)
+        for seed in range(10, 22)
     ]
     assert 0.86 <= np.mean(shares) <= 0.94
 
@@ -84,28 +85,117 @@ def test_without_a_change_updates_cost_little_even_if_outcomes_are_late(memory, 
 
 
 @pytest.mark.parametrize("kind", ["plain", "native"])
-def test_one_wild_value_moves_nothing(kind):
+def test_one_wild_value_moves_the_intervals_by_under_a_tenth_of_an_error(kind):
     X, y = rows(50, 1)
     model = fitted(kind).update(X, np.r_[y[:-1], 1e300])
-    assert_array_equal(model.predict_interval(X), fitted(kind).predict_interval(X))
+    assert_allclose(
+        model.predict_interval(X), fitted(kind).predict_interval(X), atol=0.1
+    )
 
 
-@pytest.mark.parametrize("wild", [0.0, -1.0])
-def test_values_that_the_target_never_had_are_reported_and_move_nothing(wild):
+def test_values_of_the_wrong_sign_are_reported_and_count_as_zero():
     X, _ = rows(10, 1)
     with pytest.warns(UserWarning, match="10 of the new outcomes lie past a limit"):
-        model = fitted("skewed").update(X, np.full(10, wild))
-    assert_allclose(model.predict(X), fitted("skewed").predict(X))
+        model = fitted("skewed").update(X, np.full(10, -1.0))
+    assert model.drift_ == fitted("skewed").update(X, np.zeros(10)).drift_
 
 
-def test_the_rare_events_of_a_steady_process_are_no_change():
-    rng = np.random.default_rng(2)
-    X = rng.normal(size=(1500, 1))
-    y = rng.poisson(0.1 * np.exp(0.5 * X[:, 0]))
-    model = DistributionRegressor(Ridge()).fit(X[:1000], y[:1000])
+def counts(n, seed, factor=1):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 1))
+    return X, rng.poisson(factor * np.exp(3 + X[:, 0]))
+
+
+@pytest.mark.parametrize("factor", [0, 0.1, 4])
+@pytest.mark.parametrize("size", [1, 20])
+def test_the_mean_of_counts_stays_between_the_old_level_and_the_new(factor, size):
+    model = DistributionRegressor(PoissonRegressor(alpha=0)).fit(*counts(500, 0))
+    X, _ = counts(50, 1)
+    before, (low, high) = model.predict(X).sum(), sorted([1, factor])
+    for seed in range(2, 22):
+        stated = model.update(*counts(size, seed, factor)).predict_distribution(X)
+        assert 0.6 * low <= stated.mean().sum() / before <= 1.2 * high
+        assert_array_equal(stated.outcomes, stated.outcomes.round().clip(0))
+    assert stated.mean().sum() / before == pytest.approx(factor, rel=0.2, abs=0.01)
+
+
+def test_the_rare_events_of_a_steady_process_cost_little():
+    losses = []
+    for seed in range(5):
+        X, y = counts(1500, seed, 0.005)
+        model = DistributionRegressor(PoissonRegressor(alpha=0)).fit(X[:1000], y[:1000])
+        fixed = copy.deepcopy(model)
+        for new in np.arange(1000, 1500).reshape(-1, 50):
+            stated = (m.predict_distribution(X[new]) for m in (fixed, model))
+            losses.append([crps(y[new], distribution) for distribution in stated])
+            model.update(X[new], y[new])
+    without, updated = np.mean(losses, axis=0)
+    assert updated < 1.02 * without
+
+
+def days(n_days, seed):
+    """Return 50 rows for each day, which share a shock."""
+    X, y = rows(50 * n_days, seed)
+    return X, y + np.random.default_rng(seed).normal(size=n_days).repeat(50)
+
+
+def test_one_unusual_day_is_no_change_if_days_differed_in_training():
+    (X, y), (X_new, y_new) = days(40, 0), rows(50, 1, level=-4)
+    by_store = np.argsort(np.arange(len(y)) % 50, kind="stable")
+    model = DistributionRegressor(Ridge())
+    model.fit(X[by_store], y[by_store], groups=by_store // 50)
+    assert abs(model.update(X_new, y_new).drift_.shift) < 1
+    for seed in range(2, 6):
+        model.update(*rows(50, seed, level=-4))
+    assert model.drift_.shift == pytest.approx(-4, abs=0.5)
+
+
+@pytest.mark.parametrize("size", [1, 20, 400])
+def test_a_slow_drift_is_followed_in_calls_of_any_size(size):
+    model, (X, y) = fitted(), rows(400, 1, level=np.linspace(0, 3, 400))
+    for call in np.arange(400).reshape(-1, size):
+        model.update(X[call], y[call])
+    assert model.drift_.shift == pytest.approx(3, abs=0.6)
+
+
+@pytest.mark.parametrize("kind", ["plain", "skewed", "native"])
+def test_drift_states_the_new_mean_whatever_the_spread(kind):
+    model, X = fitted(kind), rows(20, 2)[0]
+    assert model.drift_ == {"factor": 1, "shift": 0, "spread": 1}
     before = model.predict(X)
-    for batch in np.arange(1000, 1500).reshape(-1, 50):
-        assert_allclose(model.update(X[batch], y[batch]).predict(X), before, rtol=0.1)
+    drift = model.update(*as_kind(kind, *rows(300, 1, 1, 2))).drift_
+    assert drift.spread == pytest.approx(2, rel=0.2)
+    assert_allclose(model.predict(X), drift.factor * before + drift.shift)
+    assert_allclose(model.predict_distribution(X).mean(), model.predict(X))
+
+
+def test_the_shift_is_in_the_users_unit_of_exposure():
+    (X, y), (X_new, y_new) = rows(500, 0), rows(200, 1, 3)
+    model = DistributionRegressor(Ridge()).fit(X, 30 * y, exposure=30)
+    shift = model.update(X_new, 30 * y_new, exposure=30).drift_.shift
+    assert shift == pytest.approx(3, abs=0.4)
+
+
+def test_fewer_zeros_raise_the_mean_and_not_the_size_of_other_outcomes():
+    def sometimes(n, seed, probability):
+        X, y = rows(n, seed, level=20)
+        return X, y * (np.random.default_rng(n).random(n) < probability)
+
+    model = DistributionRegressor(Ridge()).fit(*sometimes(1000, 0, 0.3))
+    X, y = sometimes(500, 1, 0.9)
+    stated = model.update(X, y).predict_distribution(X)
+    assert stated.mean().mean() == pytest.approx(y.mean(), rel=0.1)
+    assert stated.cdf(0).mean() == pytest.approx(0.1, abs=0.08)
+
+
+@pytest.mark.parametrize("keyword", ["sample_weight", "groups", "censord"])
+@pytest.mark.parametrize("inner", [Ridge(), LGBMRegressor(n_estimators=5, verbose=-1)])
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_keyword_that_update_does_not_take_is_named(inner, keyword):
+    X, y = rows(100, 0)
+    model = UtilityWeightedRegressor(inner, utility=AsymmetricCost()).fit(X, y)
+    with pytest.raises(TypeError, match=f"update does not take {keyword}="):
+        model.update(X, y, **{keyword: np.ones(100)})
 
 
 @pytest.mark.parametrize(
@@ -128,7 +218,7 @@ def test_rows_may_come_one_by_one_and_the_state_does_not_grow():
     (X, y), model = rows(40, 1, 3), fitted()
     for row in range(len(y)):
         model.update(X[[row]], y[[row]])
-    assert_allclose(model.predict(X), fitted().update(X, y).predict(X))
+    assert_allclose(model.predict(X), fitted().update(X, y).predict(X), atol=0.05)
     size = len(pickle.dumps(model))
     assert len(pickle.dumps(model.update(*rows(500, 2, 3)))) < size + 200
 
@@ -150,6 +240,7 @@ def test_decisions_follow(utility):
     best = norm.ppf(0.8, 2 * X[:, 0] + 25, 3)
     # The errors' standard deviation is 3.
     assert np.abs(model.update(X, y).predict(X) - best).mean() < 0.2 * 3
+    assert model.drift_ == model.distribution_.drift_
     assert np.abs(model.distribution_.predict(X) - 2 * X[:, 0] - 25).mean() < 0.2 * 3
 
 

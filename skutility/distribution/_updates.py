@@ -1,0 +1,72 @@
+"""Connect a fitted model to the tracker that follows its new outcomes."""
+
+from dataclasses import replace
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from skutility._input import Floats, Mask, warn
+from skutility._wrapping import Query, Training, fitted_layers
+from skutility.distribution._distribution import joined
+from skutility.distribution._evidence import size_of
+from skutility.distribution._source import Source
+from skutility.distribution._tracker import Tracker
+
+
+def tracker_for(
+    source: Source,
+    training: Training,
+    bounds: tuple[float, float],
+    correlation: float | None,
+) -> Tracker | None:
+    """Return a tracker that has seen no row, or None if the target was constant."""
+    if (support := source.support) is None:
+        return None
+    y, dependence, group_size = training.counted, source.dependence, 0
+    if correlation:
+        sizes = np.unique(np.asarray(training.groups), return_counts=True)[1]
+        group_size = round(np.average(sizes, weights=sizes))
+        dependence = dependence.with_design_effect(1 + (group_size - 1) * correlation)
+    support, unit = support.narrowed_by(y, bounds), size_of(y - np.mean(y))
+    return replace(Tracker.start(support, unit, dependence), period_rows=group_size)
+
+
+def check_keywords(model: Any, query: Query) -> None:
+    """Refuse keywords that the model's ``predict`` does not name.
+
+    LightGBM would take any keyword, and ignore a misspelt one in silence.
+    """
+    core = fitted_layers(model)[-1]
+    if unknown := sorted(set(query.params) - set(signature(core.predict).parameters)):
+        raise TypeError(
+            f"update does not take {unknown[0]}=. It takes exposure, censored, and "
+            f"the keywords that the predict method of {type(core).__name__} names. "
+            "All new rows count alike, in the order in which they are given."
+        )
+
+
+def updated(
+    tracker: Tracker,
+    source: Source,
+    model: Any,
+    query: Query,
+    y: Floats,
+    censored: Mask,
+) -> Tracker:
+    """Return the tracker after the rows of one call of ``update``."""
+    low, high = tracker.support.low, tracker.support.high
+    if n_outside := np.count_nonzero(((y < low) & ~censored) | (y > high)):
+        warn(
+            f"{n_outside} of the new outcomes lie past a limit of the training target, "
+            "and count as that limit. If such values will go on, fit again."
+        )
+    places = np.vstack([part.places for part in source.locate(model, query)])
+    for rows in tracker.batches(len(y)):
+        n_rows = len(y[rows])
+        parts = (part for _, part in source.family.in_blocks(places[rows]))
+        exposure = query.exposure_of(rows, n_rows)
+        tracker = tracker.after(
+            joined(parts, n_rows), exposure, y[rows], censored[rows]
+        )
+    return replace(tracker, period_rows=max(tracker.period_rows, len(y)))
