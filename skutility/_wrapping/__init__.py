@@ -25,9 +25,13 @@ from skutility._wrapping._nesting import (
 )
 from skutility._wrapping._old_releases import check_score_gets
 from skutility._wrapping._outputs import stated_levels, states_variance
+from skutility._wrapping._pretrained import pretrained_part, starting_model
 from skutility._wrapping._query import Query, predict_with, rows_in
-from skutility._wrapping._routing import consumes, plain_name, takes_weights
-from skutility._wrapping._seen import check_unseen
+from skutility._wrapping._routing import (
+    consumes,
+    plain_name,
+    takes_weights,
+)
 from skutility._wrapping._training import FOLDS, Training, check_wrapper
 from skutility._wrapping._wrapper import Wrapper
 
@@ -40,7 +44,6 @@ __all__ = [
     "Wrapper",
     "check_groups",
     "check_score_gets",
-    "check_unseen",
     "check_wrapper",
     "consumes",
     "core_input",
@@ -56,9 +59,11 @@ __all__ = [
     "nested",
     "plain_name",
     "predict_with",
+    "pretrained_part",
     "relabelled",
     "rows_in",
     "splits_of",
+    "starting_model",
     "stated_levels",
     "states_variance",
     "steps_ignore_target",

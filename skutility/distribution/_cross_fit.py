@@ -13,12 +13,12 @@ from skutility._wrapping import (
     MAX_FOLDS,
     Split,
     Training,
-    check_unseen,
     splits_of,
 )
 from skutility.distribution._center import RIVAL_CASES
 from skutility.distribution._evidence import Cases
 from skutility.distribution._features import Features
+from skutility.distribution._leakage import check_unseen
 from skutility.distribution._order import RUNS, cut_runs, in_order
 
 # More cases add only time.
@@ -102,9 +102,7 @@ class CrossFit:
         """Hold out rows as ``cv`` says, as far as their models can forecast them."""
         training = self.training
         unseen, lost, error = self._split_as(training)
-        # Shuffled folds stand for all rows, though a large table uses only some.
-        held_out = np.arange(len(training.y)) if training.shuffled else unseen.rows
-        check_unseen(self.model, training, np.unique(held_out))
+        check_unseen(self.model, training, unseen.rows, unseen.forecast)
         if error is None:
             return unseen
         told, instead = lost, "Its errors are measured on the other rows."

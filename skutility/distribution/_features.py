@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix, issparse
 
 from skutility._input import FeatureReader, Floats, Indices, as_table, to_numpy
 from skutility._wrapping import Query, Training, core_input, fitted_layers, nested
-from skutility.distribution._probe import responding
+from skutility.distribution._probe import usable
 
 # These models cannot be told to ignore a column. One that a lasso or a stump leaves out
 # was theirs to use, and may yet tell the sign or the size of their errors.
@@ -43,7 +43,7 @@ class Features:
         parts = (type(part).__module__ for part in (core, *nested(core)))
         unused: set[int] = set()
         if reader and not all(name.startswith(_FREE_TO_CHOOSE) for name in parts):
-            unused = _unused(core, training.rows._replace(X=inputs), reader)
+            unused = _unused(core, training, inputs, reader)
             reader = reader.without(unused)
         if not reader:
             return cls(None, offsets, None, [])
@@ -78,10 +78,10 @@ class Features:
         return [np.nan_to_num(column, nan=-1) for column in columns]
 
 
-def _unused(core: Any, query: Query, reader: FeatureReader) -> set[int]:
-    """Return the columns that move no forecast; a one-hot block counts as one."""
-    table, sparse = reader.read(query.X), issparse(query.X)
-    flags = query.X if sparse else table
+def _unused(core: Any, training: Training, X: Any, reader: FeatureReader) -> set[int]:
+    """Return the columns that the model may not use; a one-hot block counts as one."""
+    table, sparse = reader.read(X), issparse(X)
+    flags = X if sparse else table
     found = _blocks(flags)
     values = [flags[:, block] @ np.arange(len(block)) for block in found]
     variables = [block if sparse else np.take(reader.columns, block) for block in found]
@@ -90,7 +90,8 @@ def _unused(core: Any, query: Query, reader: FeatureReader) -> set[int]:
         if at not in in_blocks:
             variables.append(np.array([at]))
             values.append(column)
-    used = responding(core, query._replace(exposure=None), variables, values)
+    query = training.rows._replace(X=X, exposure=None)
+    used = usable(core, query, variables, values, training.y, training.params)
     return {at for index in np.flatnonzero(~used) for at in variables[index]}
 
 

@@ -16,9 +16,12 @@ RUNS = 15
 # The lags that are tested, which cover the width of most panels, and the share of
 # independent tables that are taken for related ones, at the price of more fits.
 _LAGS, _FALSE_ALARMS = 50, 1e-4
-# Neighbours are averaged in clusters of about this many rows, so that none can be read
-# back, and in at most so many clusters, to spare predict.
+# Neighbours are averaged in clusters of about this many rows, and in at most so many
+# clusters, to spare predict.
 _CLUSTER, _MAX_CLUSTERS = 6, 2000
+# The average of one person's rows is that person. So averages are rounded to cells that
+# are this many standard deviations wide.
+_CELL_WIDTH = 0.25
 # Distances overlap much, so their odds are raised to this power: a blend of both kinds
 # of answer suits neither kind of row.
 _SHARPNESS = 3
@@ -109,10 +112,12 @@ class Familiarity:
         labels = _cut(table, min(max(n_rows // _CLUSTER, 1), _MAX_CLUSTERS))
         table, tried = (table - origin) / pace, rng.rand(n_rows) < _TRIED / n_rows
 
+        cell = _CELL_WIDTH * table.std(axis=0) + 1e-9
+
         def distances(folds: Indices) -> Floats:
             found = np.zeros(n_rows)
             for out in (folds == fold for fold in np.unique(folds)):
-                centroids = _centroids(table[~out], labels[~out])
+                centroids = _centroids(table[~out], labels[~out], cell)
                 found[out & tried] = _nearest(table[out & tried], centroids)
             return found[tried]
 
@@ -122,7 +127,10 @@ class Familiarity:
         far, near = (np.histogram(kind, edges)[0] + 0.5 for kind in found)
         chances = isotonic_regression(near / (near + far), increasing=False)
         found_odds = odds * (chances / (1 - chances)) ** _SHARPNESS
-        middles, centroids = (edges[1:] + edges[:-1]) / 2, _centroids(table, labels)
+        middles, centroids = (
+            (edges[1:] + edges[:-1]) / 2,
+            _centroids(table, labels, cell),
+        )
         return cls(origin, pace, centroids, middles, found_odds / (1 + found_odds))
 
     def __call__(self, features: Floats) -> Floats:
@@ -130,11 +138,12 @@ class Familiarity:
         return np.interp(_nearest(table, self.centroids), self.distances, self.chances)
 
 
-def _centroids(table: Floats, labels: Indices) -> Floats:
+def _centroids(table: Floats, labels: Indices, cell: Floats) -> Floats:
+    """Return the cells that hold a cluster's mean, sorted so that no order is kept."""
     counts = np.bincount(labels)
     kept = counts >= min(3, counts.max())
     sums = np.array([np.bincount(labels, column) for column in table.T]).T
-    return sums[kept] / counts[kept, None]
+    return np.unique(np.round(sums[kept] / counts[kept, None] / cell), axis=0) * cell
 
 
 def _nearest(table: Floats, centroids: Floats) -> Floats:

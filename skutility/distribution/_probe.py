@@ -1,14 +1,16 @@
-"""Find the columns to which a fitted regressor's forecast responds."""
+"""Find the columns that a regressor is free to use, from its behaviour alone."""
 
+import copy
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import hstack, issparse
+from scipy.stats import rankdata, zscore
 
-from skutility._input import Cells, Floats, Indices, Mask, feature_table
-from skutility._wrapping import Query
+from skutility._input import Cells, Floats, Indices, Mask, feature_table, own_copy
+from skutility._wrapping import Query, plain_name
 
 # These bound the cost: the rows of one forecast, the variables that are altered in
 # them, and the rounds of two forecasts each. What is not found by then stays unread.
@@ -16,6 +18,75 @@ _ROWS, _VARIABLES, _ROUNDS = 1000, 500, 10
 # A response exceeds this share of the forecasts' range, and this many times what the
 # same rows differ by when they are forecast again.
 _ROUNDING, _NOISE = 1e-6, 4
+# A clone is taught on at most so many rows, and at most so many times.
+_TEACHING_ROWS, _LESSONS = 2000, 4
+_NEED_VALIDATION_ROWS = ("early_stopping", "use_best_model")
+
+
+def usable(
+    core: Any,
+    query: Query,
+    variables: list[Indices],
+    values: list[Floats],
+    y: Floats,
+    fit_params: dict[str, Any],
+) -> Mask:
+    """Tell which variables the model may use; each has its columns, and its values.
+
+    A variable that moves no forecast may just not have been worth a split. So a clone
+    is taught a target that depends on the silent variables alone. Only those that it
+    cannot learn either are ones that it was told to ignore.
+    """
+    found, rng = responding(core, query, variables, values), np.random.default_rng(0)
+    varying = np.array([(v != v[0]).any() for v in map(_without_nan, values)])
+    for _ in range(_LESSONS):
+        if not len(silent := np.flatnonzero(~found & varying)):
+            break
+        rows, target = _lesson([values[at] for at in silent], y, rng)
+        if (
+            pupil := _clone_fitted(core, query.take(rows).X, target, fit_params)
+        ) is None:
+            break
+        subset = [variables[at] for at in silent], [values[at] for at in silent]
+        found[silent] = responding(pupil, query, *subset)
+        if not found[silent].any():
+            break
+    # A model that forecasts a constant whatever it is taught has singled out no column.
+    if not found.any() and not np.ptp(query.take(slice(_ROWS)).forecast(core)):
+        return ~found
+    return found
+
+
+def _lesson(
+    values: list[Floats], y: Floats, rng: np.random.Generator
+) -> tuple[Indices, Floats]:
+    """Return some rows, and the sum of their variables, scaled to the range of y."""
+    total, rarity = np.zeros(len(y)), np.ones(len(y))
+    for column in values:
+        scores = zscore(rankdata(_without_nan(column)))
+        # A monotone constraint forbids one of the signs.
+        total += rng.choice([-1, 1]) * scores
+        rarity = np.maximum(rarity, scores**2)
+    # Rows with a rare flag come first, or no tree could split on it.
+    rows = np.argsort(rng.exponential(size=len(y)) / rarity)[:_TEACHING_ROWS]
+    return rows, np.interp(total[rows], [total.min(), total.max()], [y.min(), y.max()])
+
+
+def _clone_fitted(core: Any, X: Any, y: Floats, fit_params: dict[str, Any]) -> Any:
+    """Fit a model with the same settings, or return None if it cannot be fitted."""
+    settings = core.get_params(deep=False).items()
+    settings = {k: v for k, v in settings if not k.startswith(_NEED_VALIDATION_ROWS)}
+    about_columns = {
+        plain_name(k): v for k, v in fit_params.items() if "feature" in plain_name(k)
+    }
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # scikit-learn's clone refuses a CatBoost model that holds a list.
+            pupil = type(core)(**copy.deepcopy(settings))
+            pupil.fit(own_copy(X), y, **about_columns)
+    except Exception:
+        return None
+    return pupil
 
 
 def responding(
@@ -62,9 +133,13 @@ def responding(
     return found
 
 
+def _without_nan(column: Floats) -> Floats:
+    return np.nan_to_num(column, nan=-np.inf)
+
+
 def _distinct(column: Floats, rows: Indices) -> Indices:
     """Return a row for each value, so that a rare flag is set as often as not."""
-    column = np.nan_to_num(column, nan=-np.inf)
+    column = _without_nan(column)
     rows = np.r_[rows, column.argmin(), column.argmax()]
     return rows[np.unique(column[rows], return_index=True)[1]]
 

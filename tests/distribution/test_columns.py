@@ -15,6 +15,7 @@ from sklearn.linear_model import Lasso, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
+from xgboost import XGBRegressor
 
 from skutility import DistributionRegressor
 from skutility._wrapping import Query
@@ -73,6 +74,32 @@ def test_a_column_left_out_by_choice_still_corrects_the_forecast(estimator):
     model, rows = wrap(estimator).fit(X, Y), [[0, 0], [0, 1.5]]
     assert np.ptp(model.estimator_.predict(rows)) == 0
     assert_allclose(np.diff(model.predict(rows)), 3, atol=1)
+
+
+def flagged(n, seed):
+    rng = np.random.default_rng(seed)
+    x, flag = rng.normal(size=n), rng.random(n) < 0.15
+    return np.c_[x, flag], 5 * x + rng.normal(size=n) * (0.3 + 2 * flag)
+
+
+@pytest.mark.parametrize("stops_early", [False, True])
+def test_a_column_that_no_tree_split_on_still_sets_the_spread(stops_early):
+    booster = XGBRegressor(n_estimators=15, max_depth=2, n_jobs=1)
+    params = {"eval_set": [flagged(200, 2)], "verbose": False} if stops_early else {}
+    booster.set_params(early_stopping_rounds=5 if stops_early else None)
+    model, (X, y) = wrap(booster).fit(*flagged(1500, 0), **params), flagged(3000, 1)
+    assert model.estimator_.feature_importances_[1] == 0
+    low, high = model.predict_interval(X).T
+    assert ((low <= y) & (y <= high))[X[:, 1] == 1].mean() > 0.8
+
+
+def test_a_model_that_forecasts_zero_for_all_rows_hides_no_column():
+    rng, frame = np.random.default_rng(0), pd.DataFrame(np.tile(X, (4, 1)))
+    y = (rng.random(1200) < 0.3 * (frame[0] > 0)) * rng.gamma(5, size=1200)
+    model = wrap(boosting(objective="quantile", alpha=0.1)).fit(frame, y)
+    assert not model.estimator_.predict(frame).any()
+    low, high = model.predict(pd.DataFrame([[-1, 0], [1, 0]]))
+    assert high > 3 * low
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_matrix])

@@ -62,4 +62,16 @@ def test_runs_are_held_out_only_if_rows_are_in_order_and_nothing_is_said(
     rows = X[:, 0].argsort() if in_order else slice(None)
     Spy.fits.clear()
     DistributionRegressor(Spy(), **options).fit(X[rows], y[rows], groups=groups)
-    assert len(Spy.fits) == n_fits
+    # One more fit finds out that the spy cannot use its other columns.
+    assert len(Spy.fits) == n_fits + 1
+
+
+@pytest.mark.parametrize("visits", [3, 8, 40])
+def test_a_stored_model_holds_only_coarse_cells_of_a_persons_values(visits):
+    rng = np.random.default_rng(0)
+    people = rng.normal([80, 170], 12, (100, 2))
+    X = people.repeat(visits, axis=0)
+    y = 0.1 * X[:, 0] + rng.normal(size=100).repeat(visits) + rng.normal(size=len(X))
+    kept = DistributionRegressor(Ridge()).fit(X, y)._source_.familiarity
+    weights = np.unique(kept.centroids[:, 0] * kept.pace[0] + kept.origin[0])
+    assert np.diff(weights).min() > 0.2 * people[:, 0].std()

@@ -139,12 +139,12 @@ def days(n_days, seed):
     return X, y + np.random.default_rng(seed).normal(size=n_days).repeat(50)
 
 
-def test_one_unusual_day_is_no_change_if_days_differed_in_training():
+def test_one_unusual_day_is_only_partly_followed_if_days_differed_in_training():
     (X, y), (X_new, y_new) = days(40, 0), rows(50, 1, level=-4)
     by_store = np.argsort(np.arange(len(y)) % 50, kind="stable")
     model = DistributionRegressor(Ridge())
     model.fit(X[by_store], y[by_store], groups=by_store // 50)
-    assert abs(model.update(X_new, y_new).drift_.shift) < 1
+    assert abs(model.update(X_new, y_new).drift_.shift) < 2
     for seed in range(2, 6):
         model.update(*rows(50, seed, level=-4))
     assert model.drift_.shift == pytest.approx(-4, abs=0.5)

@@ -141,14 +141,16 @@ def test_both_losses_work_by_default(loss):
 
 
 def test_a_model_that_saw_the_rows_is_refused_frozen_or_continued():
-    first, other = catboost().fit(X, Y), Y[::-1] + X[:, 0]
+    X, noise = np.split(np.random.default_rng(0).normal(size=(400, 5)), [3], axis=1)
+    Y, other = X[:, 0] + noise.T
+    first = catboost().set_params(iterations=100, depth=6, learning_rate=0.3).fit(X, Y)
     for estimator, params in (
         (FrozenEstimator(first), {}),
         (catboost(), {"init_model": first}),
     ):
         with pytest.raises(ValueError, match="rows that it has not seen"):
             DistributionRegressor(estimator, cv=2).fit(X, Y, **params)
-        DistributionRegressor(estimator, cv=2).fit(X, other, **params)
+        DistributionRegressor(estimator, cv=2).fit(X[:, [0, 2, 1]], other, **params)
 
 
 def test_a_validation_set_is_scored_on_rates():

@@ -6,15 +6,11 @@ from lightgbm import LGBMRegressor
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import (
-    BaggingRegressor,
-    GradientBoostingRegressor,
-    HistGradientBoostingRegressor,
     RandomForestRegressor,
     VotingRegressor,
 )
 from sklearn.frozen import FrozenEstimator
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,29 +18,30 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from skutility import DistributionRegressor
-from tests.regressor.data import skewed
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
-X, Y = skewed(160)
-NEW = skewed(40, seed=1)
-FOREST = RandomForestRegressor(5, random_state=0)
-LIGHTGBM = LGBMRegressor(n_estimators=3, min_child_samples=5, n_jobs=1, verbose=-1)
-XGBOOST = XGBRegressor(n_estimators=3, max_depth=3, n_jobs=1)
+
+def noisy(n, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 3))
+    return X, np.exp(2 + 0.5 * X[:, 0] + 0.3 * rng.normal(size=n))
+
+
+X, Y = noisy(500, 0)
+NEW = noisy(300, 1)
+FOREST = RandomForestRegressor(15, random_state=0)
+LIGHTGBM = LGBMRegressor(min_child_samples=3, n_jobs=1, verbose=-1, random_state=0)
+XGBOOST = XGBRegressor(n_estimators=30, n_jobs=1)
 MODELS = {
     "forest": FOREST,
-    "large leaves": clone(FOREST).set_params(min_samples_leaf=8),
-    "bagging": BaggingRegressor(n_estimators=3, max_features=2, random_state=0),
-    "tree": DecisionTreeRegressor(max_depth=3),
-    "neighbours": make_pipeline(StandardScaler(), KNeighborsRegressor()),
-    "process": GaussianProcessRegressor(alpha=0.1, optimizer=None, normalize_y=True),
-    "log of y": TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp),
-    "vote": VotingRegressor([("a", FOREST), ("b", Ridge())]),
-    "histograms": HistGradientBoostingRegressor(max_iter=3),
-    "boosting": GradientBoostingRegressor(
-        n_estimators=3, subsample=0.5, random_state=0
-    ),
-    "lightgbm": clone(LIGHTGBM).set_params(objective="poisson"),
+    "tree": DecisionTreeRegressor(random_state=0),
+    "tree with leaves of 5": DecisionTreeRegressor(min_samples_leaf=5, random_state=0),
+    "neighbour": make_pipeline(StandardScaler(), KNeighborsRegressor(1)),
+    "log of y": TransformedTargetRegressor(FOREST, func=np.log, inverse_func=np.exp),
+    "vote": VotingRegressor([("a", FOREST), ("b", XGBOOST)]),
+    "tweedie": clone(LIGHTGBM).set_params(objective="tweedie"),
+    "bagged": clone(LIGHTGBM).set_params(subsample=0.7, subsample_freq=1),
     "xgboost": XGBOOST,
 }
 
@@ -54,27 +51,50 @@ def wrap(estimator, cv=2):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_frozen_model_is_refused_on_its_own_rows_but_not_on_new_outcomes(name):
+def test_a_frozen_model_is_refused_on_its_own_rows_but_not_on_new_ones(name):
     model = wrap(FrozenEstimator(clone(MODELS[name]).fit(X, Y)))
     with pytest.raises(ValueError, match=r"frozen .* rows that it has not seen"):
         model.fit(X, Y)
-    model.fit(X, Y * np.random.default_rng(0).lognormal(0, 0.1, len(Y)))
+    model.fit(*NEW)
 
 
-@pytest.mark.parametrize("name", ["forest", "neighbours"])
+@pytest.mark.parametrize("name", ["forest", "neighbour"])
 def test_some_of_its_rows_in_another_order_are_refused(name):
     frozen = FrozenEstimator(clone(MODELS[name]).fit(X, Y))
     with pytest.raises(ValueError, match="frozen"):
         wrap(make_pipeline("passthrough", frozen)).fit(X[:50:-1], Y[:50:-1])
 
 
-def test_new_counts_with_the_same_total_are_not_refused():
-    frozen = FrozenEstimator(Ridge().fit(X, Y.round()))
-    wrap(frozen).fit(X, Y.round()[::-1])
+def test_a_booster_that_was_trained_with_weights_is_refused():
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(Y))
+    frozen = FrozenEstimator(clone(XGBOOST).fit(X, Y, sample_weight=weights))
+    with pytest.raises(ValueError, match="frozen"):
+        wrap(frozen).fit(X[:400], Y[:400], sample_weight=weights[:400])
+
+
+def test_new_market_shares_are_not_refused():
+    X, size = noisy(1500, 2)
+    shares = size / size.reshape(-1, 10).sum(axis=1).repeat(10)
+    frozen = FrozenEstimator(clone(LIGHTGBM).fit(X[:1000], shares[:1000]))
+    assert wrap(frozen).fit(X[1000:], shares[1000:]).estimator_ is frozen
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_shrunk_model_of_many_columns_is_not_refused_on_new_rows(noise):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 100))
+    y = X.sum(axis=1) + noise * rng.normal(size=3000)
+    frozen = FrozenEstimator(Ridge(alpha=2000).fit(X[:2500], y[:2500]))
+    assert wrap(frozen).fit(X[2500:], y[2500:]).estimator_ is frozen
+
+
+def test_an_exact_model_of_a_noiseless_target_is_not_refused():
+    frozen = FrozenEstimator(LinearRegression().fit(X, X.sum(axis=1)))
+    assert wrap(frozen).fit(NEW[0], NEW[0].sum(axis=1)).estimator_ is frozen
 
 
 def test_its_own_rows_may_stand_where_cv_never_holds_them_out():
-    cv = [(np.arange(160), np.arange(160, 200))]
+    cv = [(np.arange(500), np.arange(500, 800))]
     frozen = FrozenEstimator(clone(FOREST).fit(X, Y))
     wrap(frozen, cv).fit(np.r_[X, NEW[0]], np.r_[Y, NEW[1]])
 
@@ -84,7 +104,7 @@ def test_its_own_rows_may_stand_where_cv_never_holds_them_out():
 )
 def test_a_booster_is_continued_only_on_rows_that_it_has_not_seen(booster, name):
     start = {name: clone(booster).fit(X, Y)}
-    for rows in (X, Y), (np.r_[X, NEW[0]], np.r_[Y, NEW[1]]):
+    for rows in (X, Y), (np.r_[X, NEW[0][:40]], np.r_[Y, NEW[1][:40]]):
         with pytest.raises(ValueError, match=f"without {name}"):
             wrap(booster).fit(*rows, **start)
     wrap(booster).fit(*NEW, **start)

@@ -1,0 +1,94 @@
+"""Refuse held-out rows that a frozen or continued model has been trained on.
+
+The test reads only forecasts, so it suits any model. It compares them with those of
+small reference models that are cross-fitted on the same rows. A model that has seen y
+leaves the reference in the direction of y, and stops short of it. So its distance from
+the reference and its error are positively correlated, or it makes no error at all.
+"""
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold, cross_val_predict
+
+from skutility._input import FeatureReader, Floats, Indices, as_table
+from skutility._wrapping import Training, core_input, pretrained_part, starting_model
+
+# Fewer rows can show nothing, and more would add only time.
+_MIN_ROWS, _MAX_ROWS = 20, 2000
+# The correlation must be this many standard errors above 0.
+_MAX_Z = 4.0
+# Errors under this share of the best reference's are no errors, unless the reference's
+# own are under this share of the spread of y.
+_NEGLIGIBLE = 0.005
+# With fewer distinct forecasts, all errors may cancel by chance.
+_MIN_FORECASTS = 5
+
+
+def check_unseen(
+    model: object, training: Training, rows: Indices, forecast: Floats
+) -> None:
+    """Raise if the held-out ``forecast`` of these rows shows that it knew their y."""
+    if not (part := pretrained_part(training)):
+        return
+    # Copies of a row would let the reference models see y too.
+    distinct = np.unique(training.originals[rows], return_index=True)[1]
+    distinct = distinct[training.case_weights[rows[distinct]] > 0]
+    tried = np.random.RandomState(0).permutation(distinct)[:_MAX_ROWS]
+    query = training.rows.take(rows[tried])
+    exposure = query.exposure_of(slice(None), len(tried))
+    forecast = forecast[tried]
+    if not (frozen := part == "FrozenEstimator"):
+        forecast = query.forecast(starting_model(training, model))
+    y, forecast = training.y[rows[tried]] / exposure, forecast / exposure
+    if len(y) < _MIN_ROWS or not np.ptp(y):
+        return
+    inputs = as_table(core_input(model, query.X))
+    reader = FeatureReader.fit(inputs)
+    table = reader.read(inputs) if reader else np.zeros((len(y), 1))
+    y, forecast = ((values - y.mean()) / np.ptp(y) for values in (y, forecast))
+    if _has_seen(np.where(np.isfinite(table), table, 0), y, forecast):
+        who = "The frozen model" if frozen else part
+        raise ValueError(
+            f"{who} seems to have been trained on rows that fit got: its errors on "
+            "them are too small, so intervals would be too narrow. Fit on rows that "
+            f"it has not seen, or wrap the model without {part}."
+        )
+
+
+def _has_seen(table: Floats, y: Floats, forecast: Floats) -> bool:
+    references = (
+        ExtraTreesRegressor(30, min_samples_leaf=2, max_features=0.5, random_state=0),
+        HistGradientBoostingRegressor(
+            learning_rate=0.25, max_iter=40, max_leaf_nodes=12, min_samples_leaf=5
+        ),
+        LinearRegression(),
+    )
+    forest, boosting, line = (
+        cross_val_predict(reference, table, y, cv=KFold(3)) for reference in references
+    )
+    usual_error = min(np.abs(y - found).mean() for found in (forest, boosting, line))
+    if usual_error > _NEGLIGIBLE * np.abs(y).mean() and _errors_vanish(
+        y, forecast, _NEGLIGIBLE * usual_error
+    ):
+        return True
+    distance = forecast - (forest + boosting) / 2
+    # Holding the forecast fixed clears a model that is merely shrunk towards the mean.
+    correlation = _partial_rank_correlation(distance, y - forecast, given=forecast)
+    return bool(correlation * np.sqrt(len(y)) > _MAX_Z)
+
+
+def _errors_vanish(y: Floats, forecast: Floats, tolerance: float) -> bool:
+    """Tell whether each forecast is the mean y of its rows, as a tree's leaves are."""
+    _, label, sizes = np.unique(forecast, return_inverse=True, return_counts=True)
+    errors = np.bincount(label, y - forecast) / np.sqrt(sizes)
+    return bool(len(sizes) >= _MIN_FORECASTS and np.abs(errors).mean() < tolerance)
+
+
+def _partial_rank_correlation(first: Floats, second: Floats, given: Floats) -> float:
+    ranks, control = rankdata([first, second], axis=1).T, rankdata(given)[:, None]
+    residuals = ranks - LinearRegression().fit(control, ranks).predict(control)
+    # Under half a rank, a residual is rounding.
+    sizes = np.linalg.norm(residuals, axis=0).clip(0.5)
+    return float(residuals[:, 0] @ residuals[:, 1] / sizes.prod())
