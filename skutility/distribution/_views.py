@@ -91,10 +91,12 @@ def fit_views(
     A limit at 0 gets its probability from the tail that it cuts off, as in a Tobit
     model. Zeros may have a cause of their own, such as the night, so a hurdle model is
     tried too. It has more to learn, and is kept only if it predicts zeros better.
+    With an exposure it is not tried: the mean is bound to be in proportion, so the size
+    of the other outcomes would have to make up for the probability, and tails swell.
     """
     means = [_fit_mean(cases, shape, exposed, corrected) for cases in kinds]
     tobit = _fit_given_means(kinds, means, shape, odds, monotone)
-    if monotone or not (with_hurdle := shape.with_hurdle(kinds[0].y)):
+    if monotone or exposed or not (with_hurdle := shape.with_hurdle(kinds[0].y)):
         return tobit
     hurdle = _fit_given_means(kinds, means, with_hurdle, odds, monotone)
     return hurdle if _predicts_zeros_better(hurdle, tobit, kinds[0]) else tobit
