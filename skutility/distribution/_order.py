@@ -112,7 +112,9 @@ class Familiarity:
         labels = _cut(table, min(max(n_rows // _CLUSTER, 1), _MAX_CLUSTERS))
         table, tried = (table - origin) / pace, rng.rand(n_rows) < _TRIED / n_rows
 
-        cell = _CELL_WIDTH * table.std(axis=0) + 1e-9
+        # A column that rises in every row is a clock, whose average tells of nobody.
+        is_clock = (np.diff(table, axis=0) > 0).all(axis=0)
+        cell = _CELL_WIDTH * table.std(axis=0) * ~is_clock + 1e-9
 
         def distances(folds: Indices) -> Floats:
             found = np.zeros(n_rows)

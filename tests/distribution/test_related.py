@@ -62,8 +62,7 @@ def test_runs_are_held_out_only_if_rows_are_in_order_and_nothing_is_said(
     rows = X[:, 0].argsort() if in_order else slice(None)
     Spy.fits.clear()
     DistributionRegressor(Spy(), **options).fit(X[rows], y[rows], groups=groups)
-    # One more fit finds out that the spy cannot use its other columns.
-    assert len(Spy.fits) == n_fits + 1
+    assert len(Spy.fits) == n_fits
 
 
 @pytest.mark.parametrize("visits", [3, 8, 40])

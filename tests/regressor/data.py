@@ -21,7 +21,7 @@ def linear(n, seed=0, spread=lambda X: 5.0):
 
 
 class Spy(RegressorMixin, BaseEstimator):
-    """Predicts its first feature, and logs every fit."""
+    """Predicts about its first feature, and logs every fit."""
 
     fits: ClassVar[list] = []
 
@@ -34,7 +34,9 @@ class Spy(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X):
-        return np.asarray(X)[:, 0].astype(float)
+        # A column that moves no forecast would be tried in one more fit.
+        X = np.asarray(X, dtype=float)
+        return X[:, 0] + 1e-3 * X[:, 1:].sum(axis=1)
 
 
 class UnweightedSpy(Spy):

@@ -92,7 +92,8 @@ def test_a_pattern_that_the_model_misses_moves_the_decision(bend):
 def test_forecast_decisions_depend_on_the_forecast_alone():
     X, y = skewed(500)
     model = wrap(Spy(), decision="forecast").fit(X, y)
-    assert_array_equal(model.predict(X * [1, -3, 7]), model.predict(X))
+    # The spy reads only the sum of the last two columns.
+    assert_array_equal(model.predict(X[:, [0, 2, 1]]), model.predict(X))
 
 
 @every_loss

@@ -69,7 +69,7 @@ def test_the_model_learns_the_rate_weighted_by_exposure():
     assert_allclose(
         seen["sample_weight"], weights * days * weights.sum() / (weights @ days)
     )
-    assert_allclose(model.predict(X, exposure=2), 2 / unit * X[:, 0])
+    assert_allclose(model.predict(X, exposure=2), 2 / unit * Spy().predict(X))
 
 
 def test_exposure_is_routed_to_fit_and_to_the_score():
