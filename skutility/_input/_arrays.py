@@ -176,9 +176,9 @@ def as_row_values(values: ArrayLike, name: str, n_rows: int) -> NDArray[Any]:
 
 
 def as_mask(values: ArrayLike | None, name: str, n_rows: int) -> Mask:
-    """Return a flag for each row; None sets none."""
-    if values is None:
-        return np.zeros(n_rows, bool)
+    """Return a flag for each row; None or False sets none."""
+    if values is None or isinstance(values, bool | np.bool_):
+        return np.full(n_rows, bool(values))
     flags = as_column(values, name)
     check_lengths(**{"y": n_rows, name: len(flags)})
     if len(odd := np.flatnonzero((flags != 0) & (flags != 1))):

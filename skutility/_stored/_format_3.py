@@ -11,7 +11,7 @@ def upgraded(kind: type, state: State) -> State:
     """Return the state of an estimator of the class ``kind`` in format 4."""
     fitted = issubclass(kind, Wrapper) and "estimator_" in state
     if fitted:
-        state = state | {"exposure_unit_": 1.0}
+        state = state | {"exposure_unit_": 1.0, "_censored_": False}
     if fitted and issubclass(kind, DistributionRegressor):
         state = with_tracker(state)
     if issubclass(kind, UtilityWeightedRegressor):

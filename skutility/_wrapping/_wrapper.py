@@ -28,19 +28,22 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     _needed_: tuple[str, ...]
     # The names of the columns that fit got, if any.
     _columns_: list[str]
+    # Whether any training row was censored.
+    _censored_: bool
 
     # Under metadata routing, none may be left behind for want of a request.
     __metadata_request__fit = dict.fromkeys(
         ["sample_weight", "groups", "exposure", "eval_exposure", "censored"], True
     )
     __metadata_request__predict = {"exposure": True}  # noqa: RUF012
-    __metadata_request__score = {"exposure": True}  # noqa: RUF012
+    __metadata_request__score = {"exposure": True, "censored": True}  # noqa: RUF012
 
     def _keep(self, model: Any, training: Training) -> None:
         """Store the fitted model, and what new rows must be like."""
         self.estimator_, self._needed_ = model, training.needed
         self._columns_ = names_of(training.rows.X)
         self.exposure_unit_ = training.exposure_unit
+        self._censored_ = not np.isnan(training.least).all()
 
     def _query(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]

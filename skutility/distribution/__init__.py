@@ -1,5 +1,9 @@
 """What may happen: a distribution of y for each row. It knows nothing of utility."""
 
+from skutility.distribution._censoring_weights import (
+    check_censored_is_given as check_censored_is_given,
+    scored_rows as scored_rows,
+)
 from skutility.distribution._dependence import Dependence as Dependence
 from skutility.distribution._distribution import (
     Distribution,

@@ -1,8 +1,10 @@
 """Complete a target that is in part only known to be at least its value.
 
-This is stochastic EM (Celeux and Diebolt 1985), as Buckley and James (1979) is for
-least squares. Each censored value is replaced by a draw from above it, in a
-distribution made without its row. The model is fitted again, until the draws settle.
+This is iterative single imputation, in the manner of Buckley and James (1979), with a
+quantile in place of their conditional mean. Each censored value is replaced by a
+quantile of what lies above it, in a distribution made without its row. Each row keeps
+its level of that quantile, and the levels are spread evenly, so nothing is random. The
+model is fitted again until the imputed values settle.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Floats, Indices, Mask, as_mask, limit_generator, warn
-from skutility._wrapping import Training, steps_ignore_target
+from skutility._wrapping import Training, check_score_gets, steps_ignore_target
 from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import mean_deviation, quantiles_at
 from skutility.distribution._estimate import Estimate
@@ -43,6 +45,7 @@ def completed(
     if not mask.any():
         return training
     _check_enough(training, mask)
+    check_score_gets({"censored": None}, training.rows.X)
     once = isinstance(training.cv, Iterator)
     cv = [*limit_generator(training.cv)] if once else training.cv
     # Copies of a row get one draw, so that they stay copies.
@@ -56,14 +59,19 @@ def completed(
     if training.searches:
         training = training.after_search(training.fit_all())
     corrected, shares = False, training.case_weights[rows] / training.case_weights.sum()
+    reversals, last_totals = 0, np.zeros(_STRATA)
     for count in range(1, _MAX_ROUNDS + 1):
         report(f"completing the censored values, round {count}")
-        y = training.y.copy()
-        y[rows], size = _drawn(training, rows, luck, bounds, n_jobs, corrected)
-        moves = shares * ((y - training.y)[rows] / size).clip(-3, 3)
-        strata = np.array_split(moves[np.argsort((y + training.y)[rows])], _STRATA)
-        settled = sum(abs(stratum.sum()) for stratum in strata) < _SETTLED
-        training = replace(training, y=y)
+        draws, size = _drawn(training, rows, luck, bounds, n_jobs, corrected)
+        current, y = training.y[rows], training.y.copy()
+        moves = shares * ((draws - current) / size).clip(-3, 3)
+        strata = np.array_split(moves[np.argsort(draws + current)], _STRATA)
+        totals = np.array([stratum.sum() for stratum in strata])
+        # Kesten's rule: each change of direction shortens the steps, so jitter ends.
+        reversals += bool(totals @ last_totals < 0)
+        y[rows] += (draws - current) / (1 + reversals)
+        settled = np.abs(totals).sum() / (1 + reversals) < _SETTLED
+        training, last_totals = replace(training, y=y), totals
         if settled and corrected:
             break
         # Where nearly all is censored, corrections would only learn the draws by heart.
@@ -102,8 +110,16 @@ def _drawn(
     unseen, model = folds.by_cv(), folds.model
     free = corrected and steps_ignore_target(model, training.rows.X, training.y)
     features = Features.fit(model, training, free)
+    # Relocated distributions would feed their unseen tail back into the next round.
     source, held_out, found = Estimate.fit(
-        model, training, [unseen], bounds, features, False, corrected
+        model,
+        training,
+        [unseen],
+        bounds,
+        features,
+        False,
+        corrected=corrected,
+        relocated=False,
     )
     case = np.full(len(training.y), -1)
     case[training.originals[held_out]] = np.arange(len(held_out))

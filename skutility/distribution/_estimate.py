@@ -61,7 +61,9 @@ class Estimate(Source):
         bounds: tuple[float, float],
         features: Features,
         monotone: bool,
+        *,
         corrected: bool = True,
+        relocated: bool = True,
     ) -> tuple[Self, Indices, Floats]:
         """Also return the rows of the first kind of cases, and their unseen places."""
         given = training.rows.exposure
@@ -80,7 +82,7 @@ class Estimate(Source):
             # Values pile up under a cut-off, which is no ceiling.
             shape = shape.open_above(bounds[1])
         views, law, rates, places = fit_views(
-            kinds, shape, odds, exposed, monotone, corrected
+            kinds, shape, odds, exposed, monotone, corrected, relocated
         )
         before, after = (
             size_of(first.y - rate * first.exposure, first.weights)
@@ -146,7 +148,9 @@ class Estimate(Source):
         self, table: Floats, codes: Indices, forecast: Floats, exposure: Floats
     ) -> Floats:
         law = self.family
-        *near, found = (view(table, codes, forecast, exposure) for view in self.views)
+        *near, found = (
+            view(law, table, codes, forecast, exposure) for view in self.views
+        )
         if self.familiarity:
             found += self.familiarity(table) * (near[0] - found)
         rate, sigma, chance = found[0], np.exp(found[1]), found[2]

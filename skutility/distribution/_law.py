@@ -69,14 +69,13 @@ class Law(Family):
 
     def location(self, places: Floats) -> Floats:
         """Return each row's m."""
-        mean, sigma = self._rest(places), places[:, 1]
+        mean, sigma = self.mean_apart_from_masses(places), places[:, 1]
         low, high = self._bracket(mean, sigma)
         return (
             (low.point + _share(mean - low.mean, high.mean - low.mean)) * _STEP * sigma
         )
 
-    def _rest(self, places: Floats) -> Floats:
-        """Return the means apart from the point masses."""
+    def mean_apart_from_masses(self, places: Floats) -> Floats:
         chance = places[:, 2] if len(self.shape.point_masses) else 0.0
         return (places[:, 0] - chance * self.shape.middle) / (1 - chance)
 
@@ -95,7 +94,7 @@ class Law(Family):
         if not len(self.shape.point_masses):
             return unchecked(*self._with_mean(mean, sigma))
         chance, values = places[:, 2:], self.shape.point_masses
-        outcomes, weights = self._with_mean(self._rest(places), sigma)
+        outcomes, weights = self._with_mean(self.mean_apart_from_masses(places), sigma)
         return unchecked(
             np.c_[outcomes, np.tile(values, (len(mean), 1))],
             np.c_[(1 - chance) * weights, chance * self.shape.shares],

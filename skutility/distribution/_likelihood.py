@@ -25,6 +25,9 @@ _TAIL = 5.0
 # them, since a logistic tail would soon rule the mean. So are errors whose tail
 # censoring hides, where it would overstate the high quantiles.
 _NORMAL = np.log([1.9, 0.94, 1.9])
+# Where censoring hides the upper tail of a positive target, it is taken to be lighter
+# than a log-normal's, as a Weibull's is. Otherwise that unseen tail inflates the mean.
+_LIGHTER_TAIL = 0.7
 _LEAST_INDEX = 2.0
 # The knots of h, and how far neighbouring log slopes of h or g differ a priori.
 _KNOTS, _SMOOTHNESS = 10, 0.3
@@ -56,8 +59,21 @@ class Sample(NamedTuple):
         return Sample._make(column[..., rows] for column in self)
 
 
-def fit_law(sample: Sample, shape: Shape, n_cases: float) -> tuple[Law, Floats]:
-    """Return the law and the coefficients of log σ; the sample is worth ``n_cases``."""
+class FittedLaw(NamedTuple):
+    """The law, and the coefficients of δ and of log σ."""
+
+    law: Law
+    location: Floats
+    spread: Floats
+
+
+def fit_law(
+    sample: Sample, shape: Shape, n_cases: float, likelihood_share: float
+) -> FittedLaw:
+    """Fit the law to a sample that is worth ``n_cases``.
+
+    A new row's δ will follow from its mean, except for the ``likelihood_share``.
+    """
     likelihood = _Likelihood(_thinned(sample, shape, n_cases), shape)
     curvature = likelihood.penalty + likelihood.information()
     # Whitening by a rough curvature lets the optimiser finish in a few dozen steps.
@@ -96,7 +112,8 @@ def fit_law(sample: Sample, shape: Shape, n_cases: float) -> tuple[Law, Floats]:
     heights = h @ _ramps(wide, knots) / likelihood.typical
     inner, edges = np.split(errors, [len(LEVELS)])
     law = Law(shape, wide, heights, inner, edges)
-    return law, spread + _widening(law, likelihood.sample, location, spread)
+    widening = _widening(law, likelihood.sample, location, spread)
+    return FittedLaw(law, location, spread + (1 - likelihood_share) ** 2 * widening)
 
 
 def _widening(law: Law, sample: Sample, location: Floats, spread: Floats) -> Floats:
@@ -153,6 +170,8 @@ class _Likelihood:
         sides = [_ramps(side, self.knots) - start for side in self.cells]
         self.ramps = np.hstack(sides) / self.typical
         self.usual_g = _NORMAL * (scale.power == 0 or sample.censored.any())
+        if scale.power < 1 and scale.unit > 0 and sample.censored.any():
+            self.usual_g[-1] += _LIGHTER_TAIL
 
         self.ends = np.cumsum([len(start), 3, len(sample.location_terms)])
         self.penalty = np.eye(self.ends[-1] + len(sample.spread_terms))

@@ -38,6 +38,10 @@ from skutility.distribution._adapters import (
 )
 from skutility.distribution._adjustment import AdjustedSource, Adjustment
 from skutility.distribution._censoring import completed
+from skutility.distribution._censoring_weights import (
+    check_censored_is_given,
+    scored_rows,
+)
 from skutility.distribution._correlation import correlation_of
 from skutility.distribution._cross_fit import CrossFit
 from skutility.distribution._distribution import (
@@ -153,6 +157,10 @@ class DistributionRegressor(Forecaster):
     4. **New rows.** With both kinds of folds, a row's answer is a blend by its distance
        to the training rows. Past the end of a column, corrections that leaned on that
        end fade. There, and in a new category, σ grows.
+
+    Censored values are imputed, and all steps repeated until they settle. The
+    likelihood of step 3 treats them as censored, and then it sets m, and the mean
+    follows. So the observed range is right, whatever the unseen tail is like.
 
     Examples
     --------
@@ -374,6 +382,8 @@ class DistributionRegressor(Forecaster):
         X: Any,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        *,
+        censored: ArrayLike | None = None,
         **params: Any,
     ) -> float:
         """Return R² of the mean; ``crps`` measures the whole distribution.
@@ -386,15 +396,22 @@ class DistributionRegressor(Forecaster):
             The true values.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
+        censored : array-like of bool, or False, default=None
+            Where y is only known to be at least its value, as in :func:`crps`. A model
+            that was fitted with it needs it; False says that all rows are exact.
 
         Returns
         -------
         float
             Higher is better.
         """
-        return float(
-            r2_score(y, self.predict(X, **params), sample_weight=sample_weight)
-        )
+        check_censored_is_given(self, censored)
+        rows = scored_rows(y, censored, sample_weight)
+        if rows.horizon == np.inf:
+            mean = self.predict(X, **params)
+        else:
+            mean = rows.cut_off(self.predict_distribution(X, **params)).mean()
+        return float(r2_score(rows.y, mean, sample_weight=rows.weights))
 
 
 def check_method(method: str | None, estimator: Any, name: str) -> None:

@@ -187,7 +187,11 @@ def _scale(y: Floats, cases: Cases) -> Scale:
         size = np.average(errors, weights=weights)
         return weights * (np.log(slopes / size) - errors / size)
 
-    others = Scale(0.5, unit, least / 10), Scale(0.0, unit)
+    others = [Scale(0.5, unit, least / 10)]
+    # Where most cases are censored, a tail in logarithms is a guess that would rule the
+    # mean. The root is like the logarithm near 0, and has a lighter tail.
+    if np.isnan(cases.least).mean() >= 0.5:
+        others.append(Scale(0.0, unit))
     best = max(others, key=lambda scale: log_likelihood(scale).sum())
     better = log_likelihood(best) - log_likelihood(plain)
     return best if support(better, cases.units[order]) else plain

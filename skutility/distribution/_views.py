@@ -12,6 +12,7 @@ from skutility.distribution._grid import Classes
 from skutility.distribution._law import Law
 from skutility.distribution._levels import quantiles
 from skutility.distribution._likelihood import Sample, fit_law
+from skutility.distribution._relocation import Relocation, relocation_weight
 from skutility.distribution._shape import Scale, Shape, keeps_sign
 
 # The knots of the splines in the centre, as levels of it.
@@ -43,9 +44,15 @@ class View(NamedTuple):
     exposures: tuple[float, float]
     knots: Floats = np.empty(0)
     spread: Floats = np.empty(0)
+    relocation: Relocation | None = None
 
     def __call__(
-        self, table: Floats, codes: Indices, forecast: Floats, exposure: Floats
+        self,
+        law: Law,
+        table: Floats,
+        codes: Indices,
+        forecast: Floats,
+        exposure: Floats,
     ) -> Floats:
         """Return the rows' rates, log σ and chances."""
         rate, score = self.center.predict(table, codes, forecast)
@@ -57,7 +64,17 @@ class View(NamedTuple):
             chance, _ = self.chance.predict(np.c_[table, rate, exposure], codes, chance)
         if self.usual_chance:
             chance **= exposure / exposure.clip(*self.exposures)
-        return np.array([rate, log_sigma, chance])
+        return np.array([self.relocated(law, rate, score, chance), log_sigma, chance])
+
+    def relocated(
+        self, law: Law, rate: Floats, score: Floats, chance: Floats
+    ) -> Floats:
+        """Relocate at the typical exposure, so that means stay in proportion to it."""
+        if self.relocation is None:
+            return rate
+        terms = _spread_terms(rate, score, np.ones(len(rate)), self.knots)
+        places = law.places(rate, np.exp(self.spread @ terms), chance)
+        return self.relocation(law, places, terms[:3])
 
 
 class _Found(NamedTuple):
@@ -85,6 +102,7 @@ def fit_views(
     exposed: bool,
     monotone: bool,
     corrected: bool,
+    relocated: bool,
 ) -> Fitted:
     """Fit a view on each kind of case; the first counts ``odds`` times in the law.
 
@@ -95,10 +113,10 @@ def fit_views(
     of the other outcomes would have to make up for the probability, and tails swell.
     """
     means = [_fit_mean(cases, shape, exposed, corrected) for cases in kinds]
-    tobit = _fit_given_means(kinds, means, shape, odds, monotone)
+    tobit = _fit_given_means(kinds, means, shape, odds, monotone, relocated)
     if monotone or exposed or not (with_hurdle := shape.with_hurdle(kinds[0].y)):
         return tobit
-    hurdle = _fit_given_means(kinds, means, with_hurdle, odds, monotone)
+    hurdle = _fit_given_means(kinds, means, with_hurdle, odds, monotone, relocated)
     return hurdle if _predicts_zeros_better(hurdle, tobit, kinds[0]) else tobit
 
 
@@ -117,7 +135,12 @@ def _predicts_zeros_better(hurdle: Fitted, tobit: Fitted, cases: Cases) -> bool:
 
 
 def _fit_given_means(
-    kinds: list[Cases], means: list[_Mean], shape: Shape, odds: float, monotone: bool
+    kinds: list[Cases],
+    means: list[_Mean],
+    shape: Shape,
+    odds: float,
+    monotone: bool,
+    relocated: bool,
 ) -> Fitted:
     views, parts = zip(
         *(_view(c, m, shape, monotone) for c, m in zip(kinds, means, strict=True)),
@@ -137,17 +160,20 @@ def _fit_given_means(
     terms = _spread_terms(rate, score, cases.exposure, knots)
     # Each view has its own constant and its own slope on the score.
     own = np.vstack([terms[:2] * (kind == index) for index in range(len(kinds))])
-    bends = _steps(rest, np.unique(quantiles(rest, cases.weights, _CENTER_LEVELS)))
+    censored, y = ~np.isnan(cases.least), cases.y.copy()
+    share = relocation_weight(censored, cases.weights) if relocated else 0.0
+    # Where few cases are exact, a spline that moves the mean would be mostly noise.
+    levels = _CENTER_LEVELS[:1] if share else _CENTER_LEVELS
+    bends = _steps(rest, np.unique(quantiles(rest, cases.weights, levels)))
     # A priori the score is right, and a total is a sum of independent parts.
     prior = np.zeros(len(terms))
     prior[1:3] = 1 / _SCORE, (shape.scale.power - 0.5) / _EXPOSURE
-    censored, y = ~np.isnan(cases.least), cases.y.copy()
     least = cases.least[censored]
     y[censored] = shape.grid.at_least(least) if shape.grid else least
     sample = Sample(
         y,
         rest,
-        start,
+        rest if share else start,
         cases.weights / odds**kind,
         _FREE * np.vstack([own, terms[2:3], bends]),
         np.vstack([own, terms[2:]]),
@@ -155,19 +181,30 @@ def _fit_given_means(
         censored,
     ).take(~np.isin(cases.y, shape.point_masses))
     weights = kinds[0].weights
-    law, found = fit_law(sample, shape, weights.sum() ** 2 / (weights @ weights))
-    pairs, shared = found[: len(own)].reshape(-1, 2), found[len(own) :]
-    spreads = prior + np.array([np.r_[pair, shared] for pair in pairs])
-    sigma = np.exp(np.einsum("rt,tr->r", spreads[kind], terms))
-    return Fitted(
-        [
-            v._replace(knots=knots, spread=s)
-            for v, s in zip(views, spreads, strict=True)
-        ],
-        law,
-        [part.rate for part in parts],
-        law.places(mean, sigma, chance),
+    n_cases = weights.sum() ** 2 / (weights @ weights)
+    law, *found = fit_law(sample, shape, n_cases, share)
+    locations, spreads = (_by_view(coefficients, len(kinds)) for coefficients in found)
+    views = tuple(
+        view._replace(
+            knots=knots,
+            spread=prior + spread,
+            relocation=Relocation(_FREE * location, share) if share else None,
+        )
+        for view, location, spread in zip(views, locations, spreads, strict=True)
     )
+    rates = [
+        view.relocated(law, part.rate, part.score, part.chance)
+        for view, part in zip(views, parts, strict=True)
+    ]
+    sigma = np.exp(np.einsum("rt,tr->r", (prior + spreads)[kind], terms))
+    places = law.places(np.concatenate(rates) * cases.exposure, sigma, chance)
+    return Fitted(list(views), law, rates, places)
+
+
+def _by_view(coefficients: Floats, n_views: int) -> Floats:
+    """Return a row for each view: its own two coefficients, then the shared ones."""
+    own, shared = np.split(coefficients, [2 * n_views])
+    return np.array([np.r_[pair, shared] for pair in own.reshape(-1, 2)])
 
 
 def _fit_mean(cases: Cases, shape: Shape, exposed: bool, corrected: bool) -> _Mean:

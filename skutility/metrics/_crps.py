@@ -3,8 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._input import as_target, as_weights, check_lengths
-from skutility.distribution import Distribution, as_distribution, row_blocks
+from skutility.distribution import (
+    Distribution,
+    as_distribution,
+    row_blocks,
+    scored_rows,
+)
 from skutility.relevance import antiderivative
 from skutility.utility import RelevanceSource, relevance_curve
 
@@ -15,6 +19,7 @@ def crps(
     *,
     relevance: RelevanceSource | None = None,
     sample_weight: ArrayLike | None = None,
+    censored: ArrayLike | None = None,
 ) -> float:
     """Return the mean continuous ranked probability score.
 
@@ -37,6 +42,11 @@ def crps(
         Fitted on the training target, unless it needs no data. None is φ = 1.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
+    censored : array-like of bool, of shape (n_samples,), default=None
+        Where y is only known to be at least its value. The other rows then get inverse
+        probability of censoring weights (Graf et al. 1999), which assume that censoring
+        does not depend on the features. Outcomes and predictions are cut off at a
+        horizon, where under a tenth of the rows would still be followed.
 
     Returns
     -------
@@ -56,9 +66,8 @@ def crps(
     0.25
     """
     curve = None if relevance is None else relevance_curve(relevance, "crps")
-    y, given = as_target(y_true, "y_true"), as_distribution(distribution)
-    check_lengths(y_true=len(y), distribution=len(given))
-    case_weights, scores = as_weights(sample_weight, len(y)), np.empty(len(y))
+    y, case_weights, _ = scored = scored_rows(y_true, censored, sample_weight)
+    given, scores = scored.cut_off(as_distribution(distribution)), np.empty(len(y))
     for rows in row_blocks(given):
         values = np.c_[y[rows], given.outcomes[rows]]
         if curve is not None:

@@ -31,8 +31,9 @@ def make_crps_scorer(relevance: RelevanceSource | None = None) -> Any:
 
     It scores any model with ``predict_distribution``, also as the last step of a
     pipeline, as the best estimator of a search, or frozen. Under metadata routing it
-    requests ``exposure`` by itself. It requests weights as scikit-learn's scorers do:
-    before 1.10, that takes ``set_score_request(sample_weight=True)``.
+    requests ``exposure`` and ``censored`` by itself. It requests weights as
+    scikit-learn's scorers do: before 1.10, that takes
+    ``set_score_request(sample_weight=True)``.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""A scorer for models and utilities that need values for each row."""
+"""A scorer that passes on values for each row: prices, exposure and censoring."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,8 +9,9 @@ from sklearn import get_config
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from skutility._input import count_rows
+from skutility._input import as_mask, count_rows
 from skutility._wrapping import consumes, fitted_layers, predict_with
+from skutility.distribution import Distribution, check_censored_is_given, scored_rows
 from skutility.utility import Payoff, payoff_of, row_value
 
 
@@ -19,7 +20,7 @@ class RowScorer:
     """Hands a row's own values to the metric, and to a ``predict`` that asks for them.
 
     What ``make_scorer`` returns can do neither: it shows the metric no X, and calls
-    ``predict`` with X alone.
+    ``predict`` with X alone. Nor can it tell that a model needs ``censored``.
     """
 
     metric: Callable[..., float]
@@ -65,12 +66,21 @@ class RowScorer:
         X: Any,
         y_true: Any,
         sample_weight: Any = None,
+        *,
+        censored: Any = None,
         **given: Any,
     ) -> float:
+        check_censored_is_given(estimator, censored)
         final = fitted_layers(estimator, same_units=True)[-1]
         asked = {k: v for k, v in given.items() if self._takes(final, k)}
         y_pred = self._predict(estimator, X, asked)
         values = self._row_values(estimator, X, given)
+        if as_mask(censored, "censored", count_rows(y_true) or 0).any():
+            y_true, sample_weight, _ = rows = scored_rows(
+                y_true, censored, sample_weight
+            )
+            cut = isinstance(y_pred, Distribution)
+            y_pred = rows.cut_off(y_pred) if cut else np.minimum(y_pred, rows.horizon)
         score = self.metric(
             y_true, y_pred, sample_weight=sample_weight, **self.options, **values
         )
@@ -92,7 +102,9 @@ class RowScorer:
     def get_metadata_routing(self) -> MetadataRequest:
         request = MetadataRequest(owner=repr(self))
         names = [name for payoff in self._payoffs() for name in payoff.per_row]
-        wanted = dict.fromkeys(names + ["exposure"] * self.exposure, True)
+        wanted = dict.fromkeys(
+            [*names, "censored"] + ["exposure"] * self.exposure, True
+        )
         # From 1.10 on, scikit-learn's own scorers request weights unless told not to.
         weights = get_config().get("enable_metadata_auto_requests") or None
         requests = wanted | {"sample_weight": weights} | self.requests

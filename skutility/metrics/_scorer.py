@@ -5,8 +5,6 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from sklearn.metrics import make_scorer
-
 from skutility._input import check_flag, check_number
 from skutility.metrics._errors import (
     relevance_weighted_mae,
@@ -93,9 +91,10 @@ def make_utility_scorer(
     Returns
     -------
     scorer : callable
-        What ``sklearn.metrics.make_scorer`` returns. Higher is always better: cost and
-        errors are negated. If the utility needs values for each row, it is a scorer of
-        the same use that reads them from X, or requests them under metadata routing.
+        ``scorer(estimator, X, y)``, for use like those of ``make_scorer``. Higher is
+        always better: cost and errors are negated. It reads a utility's values for each
+        row from X, or requests them under metadata routing. It requests ``censored``
+        too, and treats it as :func:`crps` does.
 
     Examples
     --------
@@ -110,14 +109,14 @@ def make_utility_scorer(
     func = _find_metric(metric)
     parameters = inspect.signature(func).parameters
     keyword = "relevance" if "relevance" in parameters else "utility"
-    by_row = check_flag(exposure, "exposure")
+    check_flag(exposure, "exposure")
     for one in utility if isinstance(utility, list | tuple) else [utility]:
         if keyword == "relevance":
             relevance_curve(one, func.__name__)
         elif func not in _FOR_ANY_PAYOFF:
             surface_of(one, func.__name__)
         else:
-            by_row |= bool(payoff_of(one).per_row)
+            payoff_of(one)
         if func is utility_ratio:
             refuse_pure_cost(payoff_of(one))
     known = set(parameters) - {"y_true", "y_pred", keyword, *_NO_OPTIONS}
@@ -135,9 +134,7 @@ def make_utility_scorer(
     check_options(**{k: v for k, v in options.items() if k != "baseline"})
     options[keyword] = copy.deepcopy(utility)
     greater_is_better = func not in (total_cost, *_ERRORS)
-    if by_row:
-        return RowScorer(func, 1 if greater_is_better else -1, options, exposure)
-    return make_scorer(func, greater_is_better=greater_is_better, **options)
+    return RowScorer(func, 1 if greater_is_better else -1, options, exposure)
 
 
 def _find_metric(metric: Any) -> Callable[..., float]:

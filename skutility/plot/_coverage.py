@@ -6,8 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility._input import Floats, as_target, as_weights, check_lengths
-from skutility.distribution import Distribution, as_distribution
+from skutility._input import Floats, as_weights
+from skutility.distribution import (
+    Distribution,
+    as_distribution,
+    check_censored_is_given,
+    scored_rows,
+)
 from skutility.metrics import predicted_distribution
 from skutility.plot._canvas import (
     axes,
@@ -111,6 +116,7 @@ class CoverageDisplay:
         distribution: Distribution | ArrayLike,
         *,
         sample_weight: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         name: Hashable = None,
         ax: Any = None,
         curve_kwargs: Mapping[str, Any] | None = None,
@@ -125,6 +131,9 @@ class CoverageDisplay:
             What was predicted; the outcomes of an array are equally likely.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
+        censored : array-like of bool, of shape (n_samples,), default=None
+            Where y is only known to be at least its value, as in
+            :func:`~skutility.crps`.
         name, ax, curve_kwargs
             As in :meth:`plot`.
 
@@ -133,14 +142,14 @@ class CoverageDisplay:
         display : CoverageDisplay
             The display, which holds the values and the artists.
         """
-        y, given = as_target(y_true, "y_true"), as_distribution(distribution)
-        check_lengths(y_true=len(y), distribution=len(given))
-        weights, shares = as_weights(sample_weight, len(y)), []
+        y, weights, _ = rows = scored_rows(y_true, censored, sample_weight)
+        given, shares = rows.cut_off(as_distribution(distribution)), []
         for coverage in _COVERAGES:
             low, high = given.interval(coverage).T
             inside = given.cdf(high) - given.cdf(np.nextafter(low, -np.inf))
             held = (low <= y) & (y <= high)
-            shares.append(np.average([inside, held], axis=1, weights=weights))
+            stated = np.average(inside, weights=as_weights(sample_weight, len(y)))
+            shares.append([stated, np.average(held, weights=weights)])
         stated, observed = np.transpose(shares)
         display = cls(
             coverage=_COVERAGES.copy(), stated=stated, observed=observed, name=name
@@ -155,6 +164,7 @@ class CoverageDisplay:
         y: ArrayLike,
         *,
         sample_weight: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         name: Hashable = None,
         ax: Any = None,
         curve_kwargs: Mapping[str, Any] | None = None,
@@ -173,6 +183,10 @@ class CoverageDisplay:
             The true values.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
+        censored : array-like of bool, or False, default=None
+            Where y is only known to be at least its value, as in
+            :meth:`from_predictions`. A model that was fitted with it needs it; False
+            says that all rows are exact.
         name, ax, curve_kwargs
             As in :meth:`plot`; the default name is that of the wrapped model's class.
         **params
@@ -183,11 +197,13 @@ class CoverageDisplay:
         display : CoverageDisplay
             The display, which holds the values and the artists.
         """
+        check_censored_is_given(estimator, censored)
         model = final_model(estimator)
         return cls.from_predictions(
             y,
             predicted_distribution(estimator, X, params),
             sample_weight=sample_weight,
+            censored=censored,
             name=name_of(getattr(model, "estimator_", model), name),
             ax=ax,
             curve_kwargs=curve_kwargs,

@@ -11,12 +11,16 @@ from skutility._input import (
     Indices,
     as_row_values,
     as_target,
-    as_weights,
     check_choice,
     check_flag,
     check_lengths,
 )
-from skutility.distribution import Distribution, as_distribution
+from skutility.distribution import (
+    Distribution,
+    as_distribution,
+    check_censored_is_given,
+    scored_rows,
+)
 from skutility.metrics import predicted_distribution
 from skutility.plot._canvas import axes, draw_curve, draw_diagonal, label, tag, tagged
 from skutility.plot._chance_axes import count_strip, legend_above_strip, scale_chances
@@ -164,6 +168,7 @@ class ReliabilityDisplay:
         inclusive: bool = False,
         bins: int | ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         name: Hashable = None,
         ax: Any = None,
         curve_kwargs: Mapping[str, Any] | None = None,
@@ -191,6 +196,9 @@ class ReliabilityDisplay:
         sample_weight : array-like of shape (n_samples,), default=None
             How much each case counts. The bars follow the effective number of cases,
             (Σw)²/Σw², so the unit of the weights does not matter.
+        censored : array-like of bool, of shape (n_samples,), default=None
+            Where y is only known to be at least its value, as in
+            :func:`~skutility.crps`.
         name, ax, curve_kwargs
             As in :meth:`plot`.
 
@@ -208,7 +216,13 @@ class ReliabilityDisplay:
         edge = np.nextafter(limits, -np.inf) if high == closed else limits
         chance = given.exceedance(edge) if high else given.cdf(edge)
         event = y > edge if high else y <= edge
-        weights = as_weights(sample_weight, len(y))
+        past_limits = np.nextafter(edge.max(), np.inf)
+        _, weights, horizon = scored_rows(y, censored, sample_weight, past_limits)
+        if horizon < past_limits:
+            raise ValueError(
+                f"Too few rows are followed past {horizon:g} to tell how often y "
+                f"passes {limits.max():g}. Choose a lower limit."
+            )
         weights = np.ones(len(y)) if weights is None else weights / weights.max()
         counted = weights > 0
         chance, event, weights = chance[counted], event[counted], weights[counted]
@@ -236,6 +250,7 @@ class ReliabilityDisplay:
         inclusive: bool = False,
         bins: int | ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         name: Hashable = None,
         ax: Any = None,
         curve_kwargs: Mapping[str, Any] | None = None,
@@ -254,6 +269,10 @@ class ReliabilityDisplay:
             The true values.
         limit, extremes, inclusive, bins, sample_weight
             As in :meth:`from_predictions`.
+        censored : array-like of bool, or False, default=None
+            Where y is only known to be at least its value, as in
+            :meth:`from_predictions`. A model that was fitted with it needs it; False
+            says that all rows are exact.
         name, ax, curve_kwargs
             As in :meth:`plot`; the default name is that of the wrapped model's class.
         **params
@@ -264,6 +283,7 @@ class ReliabilityDisplay:
         display : ReliabilityDisplay
             The display, which holds the values and the artists.
         """
+        check_censored_is_given(estimator, censored)
         model = final_model(estimator)
         return cls.from_predictions(
             y,
@@ -273,6 +293,7 @@ class ReliabilityDisplay:
             inclusive=inclusive,
             bins=bins,
             sample_weight=sample_weight,
+            censored=censored,
             name=name_of(getattr(model, "estimator_", model), name),
             ax=ax,
             curve_kwargs=curve_kwargs,

@@ -16,7 +16,9 @@ from skutility.decision import Choices, DecisionRule, check_on_target
 from skutility.distribution import (
     DistributionRegressor,
     Forecaster,
+    check_censored_is_given,
     has_distribution,
+    scored_rows,
 )
 from skutility.metrics import mean_utility
 from skutility.regressor._limits import (
@@ -408,6 +410,7 @@ default="auto"
         sample_weight: ArrayLike | None = None,
         *,
         exposure: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         **params: Any,
     ) -> float:
         """Return the mean utility of the predictions, under ``utility_``.
@@ -420,18 +423,23 @@ default="auto"
             The true values.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
+        censored : array-like of bool, or False, default=None
+            Where y is only known to be at least its value, as in :func:`crps`. A model
+            that was fitted with it needs it; False says that all rows are exact.
 
         Returns
         -------
         float
             Higher is better. This is not R².
         """
+        check_censored_is_given(self, censored)
         predictions = self.predict(X, exposure=exposure, **params)
+        y, sample_weight, horizon = scored_rows(y, censored, sample_weight)
         values: dict[str, Any] = self._row_values(X, exposure, params)
         return float(
             mean_utility(
                 y,
-                predictions,
+                np.minimum(predictions, horizon),
                 utility=self.utility_,
                 sample_weight=sample_weight,
                 **values,

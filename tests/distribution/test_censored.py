@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import poisson
+from scipy.stats import CensoredData, ecdf, poisson
 from sklearn import config_context
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import BayesianRidge, PoissonRegressor, Ridge
@@ -53,7 +53,7 @@ def test_the_forecast_is_of_the_demand_without_a_decision_step_too():
 
 def test_one_stock_for_all_is_no_ceiling_and_counts_stay_whole():
     rng = np.random.default_rng(0)
-    days = rng.uniform(1, 3, len(X))
+    X, days = rng.normal(size=(3000, 1)), rng.uniform(1, 3, 3000)
     counts = rng.poisson(days * np.exp(1 + 0.3 * X[:, 0]))
     # A shelf that was empty all along tells nothing.
     stock = np.where(rng.uniform(size=len(X)) < 0.1, 0, 8)
@@ -70,6 +70,29 @@ def test_a_trend_goes_on_where_every_row_is_cut_off():
     model = DistributionRegressor(Ridge())
     model.fit(X, np.minimum(DEMAND, 95), censored=DEMAND >= 95)
     assert_allclose(model.predict([[-1], [1]]), [80, 120], atol=4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_share_that_failed_before_follow_up_ended_is_the_observed_one(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1000, 1))
+    life = 100 * np.exp(0.6 * X[:, 0]) * rng.weibull(1.5, 1000)
+    model = DistributionRegressor(Ridge()).fit(X, life.clip(max=45), censored=life > 45)
+    stated = model.predict_distribution(X)
+    for time in 15, 30, 44:
+        assert stated.cdf(time).mean() == pytest.approx(np.mean(life <= time), abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_dozen_failures_give_the_survival_of_kaplan_and_meier_in_any_order(seed):
+    rng = np.random.default_rng(0)
+    life, end = 26_000 * rng.weibull(1.05, 70), rng.uniform(500, 11_000, 70)
+    order = np.random.default_rng(seed).permutation(70)
+    y, censored = np.minimum(life, end)[order], (life > end)[order]
+    model = DistributionRegressor(Ridge()).fit(np.ones((70, 1)), y, censored=censored)
+    expected = ecdf(CensoredData.right_censored(y, censored)).sf.evaluate(4000)
+    stated = model.predict_distribution([[1]]).exceedance(4000)[0]
+    assert stated == pytest.approx(float(expected), abs=0.06)
 
 
 def test_a_mask_that_sets_no_row_changes_nothing():
