@@ -19,9 +19,9 @@ _LAGS, _FALSE_ALARMS = 50, 1e-4
 # Neighbours are averaged in clusters of about this many rows, and in at most so many
 # clusters, to spare predict.
 _CLUSTER, _MAX_CLUSTERS = 6, 2000
-# The average of one person's rows is that person. So averages are rounded to cells that
-# are this many standard deviations wide.
-_CELL_WIDTH = 0.25
+# The average of one person's rows is that person. So averages are rounded to cells of
+# this share of a typical jump, which is about a quarter of the spread between persons.
+_CELL_WIDTH = 0.15
 # Distances overlap much, so their odds are raised to this power: a blend of both kinds
 # of answer suits neither kind of row.
 _SHARPNESS = 3
@@ -112,9 +112,7 @@ class Familiarity:
         labels = _cut(table, min(max(n_rows // _CLUSTER, 1), _MAX_CLUSTERS))
         table, tried = (table - origin) / pace, rng.rand(n_rows) < _TRIED / n_rows
 
-        # A column that rises in every row is a clock, whose average tells of nobody.
-        is_clock = (np.diff(table, axis=0) > 0).all(axis=0)
-        cell = _CELL_WIDTH * table.std(axis=0) * ~is_clock + 1e-9
+        cell = _cell_widths(table)
 
         def distances(folds: Indices) -> Floats:
             found = np.zeros(n_rows)
@@ -138,6 +136,13 @@ class Familiarity:
     def __call__(self, features: Floats) -> Floats:
         table = ((_filled(features) - self.origin) / self.pace).clip(-1e9, 1e9)
         return np.interp(_nearest(table, self.centroids), self.distances, self.chances)
+
+
+def _cell_widths(table: Floats) -> Floats:
+    """Make cells coarse where a column jumps, and fine where it creeps like time."""
+    steps = np.abs(np.diff(table, axis=0))
+    jumps = (steps**2).sum(axis=0) / steps.sum(axis=0).clip(1e-300)
+    return _CELL_WIDTH * jumps + 1e-9
 
 
 def _centroids(table: Floats, labels: Indices, cell: Floats) -> Floats:
