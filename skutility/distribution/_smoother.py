@@ -24,6 +24,11 @@ _LOG_ODDS_OF_NO_CHANGE = 2.0
 _LOSS_MEMORY = 0.93
 # The loss is Student's t with these degrees of freedom, so one outlier proves little.
 _DEGREES_OF_FREEDOM = 10
+# No expert falls further behind than this, so each can soon take over after a change.
+_MAX_LOSS = 12
+# Each row's size is blended with this share of the batch's mean one, or else rows that
+# were expected to be near 0 would veto any correction of the others.
+_POOLED_SIZE = 0.3
 # A batch vouches for its own correction if it holds more independent rows than this.
 _SELF_EVIDENT_ROWS = 4
 # The dispersion is itself smoothed. One batch counts as at most four times the current
@@ -35,13 +40,11 @@ class Batch(NamedTuple):
     """Rows in time order, whose ``errors`` are actual less expected values.
 
     A correction adds a multiple of one of the ``regressors``, of shape (n_regressors,
-    n_rows), to the expected value. ``deviation`` is each error's expected absolute
-    value, and ``variance`` its expected square.
+    n_rows), to the expected value. ``variance`` is each error's expected square.
     """
 
     errors: Floats
     regressors: Floats
-    deviation: Floats
     variance: Floats
 
     def errors_by_expert(self, sums: Floats) -> Floats:
@@ -52,7 +55,10 @@ class Batch(NamedTuple):
 
     def loss_by_expert(self, sums: Floats, variance_of_total: float) -> Floats:
         """Return each expert's negative log likelihood, up to a constant."""
-        weights = self.deviation.sum() / self.deviation / variance_of_total
+        # A ratio of sums is the least squares fit under these weights.
+        size = np.abs(self.regressors[0])
+        size = size + _POOLED_SIZE * (size.mean() or 1.0)
+        weights = size.sum() / size / variance_of_total
         squares = self.errors_by_expert(sums) ** 2 @ weights
         # With several rows, the scatter that no expert explains tells their variance.
         unexplained = squares.min() if len(self.errors) > 1 else 0.0
@@ -108,7 +114,7 @@ class Smoother:
         # A batch that is shorter than the lag is only a part of one piece of evidence.
         share = min(n_rows / lag, 1)
         lagged, prompt, own = (
-            share**0.5 * batch.loss_by_expert(state, variance_of_total)
+            share * batch.loss_by_expert(state, variance_of_total)
             for state in (self.lagged_sums, self.sums, sums)
         )
         lasting = _LOSS_MEMORY**share * self.lasting_loss + lagged
@@ -123,7 +129,7 @@ class Smoother:
         new = replace(
             self,
             sums=sums,
-            lasting_loss=lasting - lasting.min(),
+            lasting_loss=(lasting - lasting.min()).clip(max=_MAX_LOSS),
             prompt_loss=(1 - share) * self.prompt_loss + (n_rows < lag) * prompt,
             own_loss=max(1 - _SELF_EVIDENT_ROWS / independent_rows, 0) * own,
             rows_since_checkpoint=self.rows_since_checkpoint + n_rows,

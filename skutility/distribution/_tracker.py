@@ -18,9 +18,6 @@ _MAX_BATCHES, _MAX_BATCH_ROWS = 32, 10_000
 # No row is taken to be surer than this, in standard deviations of y. The variance of
 # "is not a point mass" has the same floor.
 _MIN_DEVIATION = 0.01
-# Each row's expected error is blended with this share of the batch's mean one, or else
-# rows that seemed certain would veto any correction of the others.
-_POOLED_DEVIATION = 0.3
 # An outcome past a row's outermost quantile counts as that quantile, unless most rows
 # err as far: then it may lie this many times as far out as the median row does.
 _OUTLIER_RATIO = 2
@@ -148,11 +145,9 @@ class Tracker:
             ((fitted.outcomes - mean) / self.unit) ** 2, fitted.weights
         )
         regressors = [mean[:, 0] / self.unit] if self.support.has_one_sign else []
-        deviation = mean_deviation(fitted) / self.unit + _MIN_DEVIATION
         batch = Batch(
             errors[:, 0],
             np.array([*regressors, exposure]),
-            deviation=deviation + _POOLED_DEVIATION * deviation.mean(),
             variance=variance[:, 0] + _MIN_DEVIATION**2,
         )
         return self.level.after(batch, self.dependence)
@@ -163,7 +158,7 @@ class Tracker:
         expected = row_means(~np.isin(fitted.outcomes, masses), fitted.weights)[:, 0]
         actual = row_means(~np.isin(observed.values, masses), observed.weights)[:, 0]
         variance = expected * (1 - expected) + _MIN_DEVIATION
-        batch = Batch(actual - expected, expected[None], 2 * variance, variance)
+        batch = Batch(actual - expected, expected[None], variance)
         return self.probability.after(batch, self.dependence)
 
     def _spread_after(self, levelled: Distribution, observed: _Observed) -> Smoother:
@@ -180,5 +175,5 @@ class Tracker:
         most = _MAX_ERROR_RATIO * max(self.adjustment().spread, 1)
         ratios = actual[rows].clip(max=most * expected[rows]) / expected[rows]
         ones = np.ones(len(ratios))
-        batch = Batch(ratios - 1, ones[None], deviation=ones, variance=ones)
+        batch = Batch(ratios - 1, ones[None], variance=ones)
         return self.spread.after(batch, self.dependence)

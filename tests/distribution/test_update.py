@@ -150,6 +150,16 @@ def test_one_unusual_day_is_only_partly_followed_if_days_differed_in_training():
     assert model.drift_.shift == pytest.approx(-4, abs=0.5)
 
 
+def test_passing_shocks_do_not_delay_the_response_to_a_change():
+    model = fitted()
+    for seed in range(1, 30):
+        # These shocks die away at once, so they count against every half-life.
+        model.update(*rows(200, seed, level=0.5 * (-1) ** seed))
+    for seed in range(30, 34):
+        model.update(*rows(200, seed, level=2))
+    assert model.drift_.shift > 1
+
+
 @pytest.mark.parametrize("size", [1, 20, 400])
 def test_a_slow_drift_is_followed_in_calls_of_any_size(size):
     model, (X, y) = fitted(), rows(400, 1, level=np.linspace(0, 3, 400))
