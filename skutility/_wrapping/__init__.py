@@ -27,11 +27,7 @@ from skutility._wrapping._old_releases import check_score_gets
 from skutility._wrapping._outputs import stated_levels, states_variance
 from skutility._wrapping._pretrained import pretrained_part, starting_model
 from skutility._wrapping._query import Query, predict_with, rows_in
-from skutility._wrapping._routing import (
-    consumes,
-    plain_name,
-    takes_weights,
-)
+from skutility._wrapping._routing import consumes, plain_name, takes_weights
 from skutility._wrapping._training import FOLDS, Training, check_wrapper
 from skutility._wrapping._wrapper import Wrapper
 

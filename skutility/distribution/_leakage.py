@@ -6,6 +6,8 @@ leaves the reference in the direction of y, and stops short of it. So its distan
 the reference and its error are positively correlated, or it makes no error at all.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.stats import rankdata
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
@@ -27,55 +29,70 @@ _MIN_FORECASTS = 5
 
 
 def check_unseen(
-    model: object, training: Training, rows: Indices, forecast: Floats
+    model: Any, training: Training, rows: Indices, forecast: Floats
 ) -> None:
     """Raise if the held-out ``forecast`` of these rows shows that it knew their y."""
     if not (part := pretrained_part(training)):
         return
+    query, frozen = training.rows.take(rows), part == "FrozenEstimator"
+    if not frozen:
+        forecast = query.forecast(starting_model(training, model))
+    exposure, counted = (
+        query.exposure_of(slice(None), len(rows)),
+        training.case_weights[rows] > 0,
+    )
+    y, forecast = training.y[rows] / exposure, forecast / exposure
     # Copies of a row would let the reference models see y too.
     distinct = np.unique(training.originals[rows], return_index=True)[1]
-    distinct = distinct[training.case_weights[rows[distinct]] > 0]
-    tried = np.random.RandomState(0).permutation(distinct)[:_MAX_ROWS]
-    query = training.rows.take(rows[tried])
-    exposure = query.exposure_of(slice(None), len(tried))
-    forecast = forecast[tried]
-    if not (frozen := part == "FrozenEstimator"):
-        forecast = query.forecast(starting_model(training, model))
-    y, forecast = training.y[rows[tried]] / exposure, forecast / exposure
-    if len(y) < _MIN_ROWS or not np.ptp(y):
+    tried = np.random.RandomState(0).permutation(distinct[counted[distinct]])[
+        :_MAX_ROWS
+    ]
+    if len(tried) < _MIN_ROWS or not (span := np.ptp(y[tried])):
         return
-    inputs = as_table(core_input(model, query.X))
-    reader = FeatureReader.fit(inputs)
-    table = reader.read(inputs) if reader else np.zeros((len(y), 1))
-    y, forecast = ((values - y.mean()) / np.ptp(y) for values in (y, forecast))
-    if _has_seen(np.where(np.isfinite(table), table, 0), y, forecast):
-        who = "The frozen model" if frozen else part
+    y, forecast = ((values - y[tried].mean()) / span for values in (y, forecast))
+    reference, usual_error = _reference(
+        core_input(model, query.take(tried).X), y[tried]
+    )
+    is_noisy = usual_error > _NEGLIGIBLE * np.abs(y[tried]).mean()
+    if (
+        is_noisy
+        and _errors_vanish(y[counted], forecast[counted], _NEGLIGIBLE * usual_error)
+    ) or _leans_towards(y[tried], forecast[tried], reference):
         raise ValueError(
-            f"{who} seems to have been trained on rows that fit got: its errors on "
-            "them are too small, so intervals would be too narrow. Fit on rows that "
-            f"it has not seen, or wrap the model without {part}."
+            f"{'The frozen model' if frozen else part} seems to have been trained on "
+            "rows that fit got: its errors on them are too small, so intervals would "
+            "be too narrow. Fit on rows that it has not seen, or wrap the model "
+            f"without {part}."
         )
 
 
-def _has_seen(table: Floats, y: Floats, forecast: Floats) -> bool:
-    references = (
+def _reference(X: Any, y: Floats) -> tuple[Floats, float]:
+    """Return out-of-fold predictions, and the least mean error of any small model."""
+    reader = FeatureReader.fit(X := as_table(X))
+    table = reader.read(X) if reader else np.zeros((len(y), 1))
+    table = np.where(np.isfinite(table), table, 0)
+    models = (
         ExtraTreesRegressor(30, min_samples_leaf=2, max_features=0.5, random_state=0),
         HistGradientBoostingRegressor(
-            learning_rate=0.25, max_iter=40, max_leaf_nodes=12, min_samples_leaf=5
+            learning_rate=0.25,
+            max_iter=40,
+            max_leaf_nodes=12,
+            min_samples_leaf=5,
+            random_state=0,
         ),
         LinearRegression(),
     )
-    forest, boosting, line = (
-        cross_val_predict(reference, table, y, cv=KFold(3)) for reference in references
+    found = np.array(
+        [cross_val_predict(model, table, y, cv=KFold(3)) for model in models]
     )
-    usual_error = min(np.abs(y - found).mean() for found in (forest, boosting, line))
-    if usual_error > _NEGLIGIBLE * np.abs(y).mean() and _errors_vanish(
-        y, forecast, _NEGLIGIBLE * usual_error
-    ):
-        return True
-    distance = forecast - (forest + boosting) / 2
+    return found[:2].mean(axis=0), float(np.abs(found - y).mean(axis=1).min())
+
+
+def _leans_towards(y: Floats, forecast: Floats, reference: Floats) -> bool:
     # Holding the forecast fixed clears a model that is merely shrunk towards the mean.
-    correlation = _partial_rank_correlation(distance, y - forecast, given=forecast)
+    correlation = _partial_rank_correlation(
+        forecast - reference, y - forecast, given=forecast
+    )
     return bool(correlation * np.sqrt(len(y)) > _MAX_Z)
 
 

@@ -43,10 +43,9 @@ def usable(
         if not len(silent := np.flatnonzero(~found & varying)):
             break
         rows, target = _lesson([values[at] for at in silent], y, rng)
-        if (
-            pupil := _clone_fitted(core, query.take(rows).X, target, fit_params)
-        ) is None:
-            break
+        pupil = _clone_fitted(core, query.take(rows).X, target, fit_params)
+        if pupil is None:
+            return found
         subset = [variables[at] for at in silent], [values[at] for at in silent]
         found[silent] = responding(pupil, query, *subset)
         if not found[silent].any():

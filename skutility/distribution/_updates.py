@@ -61,12 +61,12 @@ def updated(
             f"{n_outside} of the new outcomes lie past a limit of the training target, "
             "and count as that limit. If such values will go on, fit again."
         )
-    places = np.vstack([part.places for part in source.locate(model, query)])
     for rows in tracker.batches(len(y)):
         n_rows = len(y[rows])
-        parts = (part for _, part in source.family.in_blocks(places[rows]))
-        exposure = query.exposure_of(rows, n_rows)
-        tracker = tracker.after(
-            joined(parts, n_rows), exposure, y[rows], censored[rows]
+        located = source.locate(model, query if n_rows == len(y) else query.take(rows))
+        parts = (
+            part for at in located for _, part in source.family.in_blocks(at.places)
         )
+        fitted, exposure = joined(parts, n_rows), query.exposure_of(rows, n_rows)
+        tracker = tracker.after(fitted, exposure, y[rows], censored[rows])
     return replace(tracker, period_rows=max(tracker.period_rows, len(y)))
