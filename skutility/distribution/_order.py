@@ -95,8 +95,9 @@ class Familiarity:
     """Tells how far a row is like one from among the training rows, from 0 to 1.
 
     It measures the distance to the nearest of the ``centroids`` of a few neighbouring
-    rows, with each column in units of its ``pace``. At the ``distances``, ``chances``
-    of held-out cases were from shuffled folds, and the others from held-out runs.
+    rows, with each column in units of its ``pace``, and rounded to its ``cell``. At
+    the ``distances``, ``chances`` of held-out cases were from shuffled folds, and the
+    others from held-out runs.
     """
 
     origin: Floats
@@ -104,6 +105,7 @@ class Familiarity:
     centroids: Floats
     distances: Floats
     chances: Floats
+    cell: Floats | float = 0.0
 
     @classmethod
     def fit(cls, runs: Cases, odds: float) -> Self:
@@ -118,7 +120,9 @@ class Familiarity:
             found = np.zeros(n_rows)
             for out in (folds == fold for fold in np.unique(folds)):
                 centroids = _centroids(table[~out], labels[~out], cell)
-                found[out & tried] = _nearest(table[out & tried], centroids)
+                found[out & tried] = _nearest(
+                    _rounded(table[out & tried], cell), centroids
+                )
             return found[tried]
 
         found = [distances(runs.folds), distances(rng.permutation(n_rows) % 10)]
@@ -131,18 +135,27 @@ class Familiarity:
             (edges[1:] + edges[:-1]) / 2,
             _centroids(table, labels, cell),
         )
-        return cls(origin, pace, centroids, middles, found_odds / (1 + found_odds))
+        return cls(
+            origin, pace, centroids, middles, found_odds / (1 + found_odds), cell
+        )
 
     def __call__(self, features: Floats) -> Floats:
         table = ((_filled(features) - self.origin) / self.pace).clip(-1e9, 1e9)
-        return np.interp(_nearest(table, self.centroids), self.distances, self.chances)
+        distances = _nearest(_rounded(table, self.cell), self.centroids)
+        return np.interp(distances, self.distances, self.chances)
 
 
 def _cell_widths(table: Floats) -> Floats:
     """Make cells coarse where a column jumps, and fine where it creeps like time."""
     steps = np.abs(np.diff(table, axis=0))
     jumps = (steps**2).sum(axis=0) / steps.sum(axis=0).clip(1e-300)
-    return _CELL_WIDTH * jumps + 1e-9
+    return _CELL_WIDTH * jumps
+
+
+def _rounded(table: Floats, cell: Floats | float) -> Floats:
+    """Round each column to its cells; a width of 0 leaves it as it is."""
+    steps = np.round(table / np.where(cell, cell, 1))
+    return np.where(cell, steps * cell, table)
 
 
 def _centroids(table: Floats, labels: Indices, cell: Floats) -> Floats:
@@ -150,7 +163,7 @@ def _centroids(table: Floats, labels: Indices, cell: Floats) -> Floats:
     counts = np.bincount(labels)
     kept = counts >= min(3, counts.max())
     sums = np.array([np.bincount(labels, column) for column in table.T]).T
-    return np.unique(np.round(sums[kept] / counts[kept, None] / cell), axis=0) * cell
+    return np.unique(_rounded(sums[kept] / counts[kept, None], cell), axis=0)
 
 
 def _nearest(table: Floats, centroids: Floats) -> Floats:

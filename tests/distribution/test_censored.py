@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import CensoredData, ecdf, poisson
+from scipy.stats import poisson
 from sklearn import config_context
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import BayesianRidge, PoissonRegressor, Ridge
@@ -90,9 +90,10 @@ def test_a_dozen_failures_give_the_survival_of_kaplan_and_meier_in_any_order(see
     order = np.random.default_rng(seed).permutation(70)
     y, censored = np.minimum(life, end)[order], (life > end)[order]
     model = DistributionRegressor(Ridge()).fit(np.ones((70, 1)), y, censored=censored)
-    expected = ecdf(CensoredData.right_censored(y, censored)).sf.evaluate(4000)
+    failures = y[~censored & (y <= 4000)]
+    expected = np.prod([1 - 1 / np.sum(y >= time) for time in failures])
     stated = model.predict_distribution([[1]]).exceedance(4000)[0]
-    assert stated == pytest.approx(float(expected), abs=0.06)
+    assert stated == pytest.approx(expected, abs=0.06)
 
 
 def test_a_mask_that_sets_no_row_changes_nothing():
