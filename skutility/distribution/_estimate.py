@@ -132,7 +132,7 @@ class Estimate(Source):
         for rows in blocks(len(rates)):
             rate = rates[rows]
             part = query if len(rate) == len(rates) else query.take(rows)
-            exposure = np.ones(len(rate)) if part.exposure is None else part.exposure
+            exposure = query.exposure_of(rows, len(rate))
             table, codes = self.features.read(model, part, len(rate))
             places = self._places(
                 table, codes, mean[rows] * typical, exposure / typical

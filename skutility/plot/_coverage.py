@@ -144,11 +144,13 @@ class CoverageDisplay:
         """
         y, weights, _ = rows = scored_rows(y_true, censored, sample_weight)
         given, shares = rows.cut_off(as_distribution(distribution)), []
+        # The stated probability is known for every row, censored or not.
+        case_weights = as_weights(sample_weight, len(y))
         for coverage in _COVERAGES:
             low, high = given.interval(coverage).T
             inside = given.cdf(high) - given.cdf(np.nextafter(low, -np.inf))
             held = (low <= y) & (y <= high)
-            stated = np.average(inside, weights=as_weights(sample_weight, len(y)))
+            stated = np.average(inside, weights=case_weights)
             shares.append([stated, np.average(held, weights=weights)])
         stated, observed = np.transpose(shares)
         display = cls(
