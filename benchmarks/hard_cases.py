@@ -30,6 +30,7 @@ class Case(NamedTuple):
 
     ``rows`` is "random", "in time", "copied" for training rows that stand five times,
     or "catalogue" for training and new rows that are drawn from one short list.
+    With ``may_earn_more``, the expected utility is known to be too low.
     """
 
     target: Callable[..., np.ndarray]
@@ -39,6 +40,7 @@ class Case(NamedTuple):
     rows: str = "random"
     cv: Any = 5
     weight: float | None = None
+    may_earn_more: bool = False
 
 
 class Skill(NamedTuple):
@@ -46,13 +48,13 @@ class Skill(NamedTuple):
     wrapped: float
     promised: float
     doubt: float
-    takes_rows_for_new: bool
+    may_earn_more: bool
 
     @property
     def holds(self) -> bool:
         harmless = self.wrapped >= max(self.plain, 0) - 0.02
         excess, slack = self.promised - self.wrapped, 0.03 + self.doubt
-        least = -np.inf if self.takes_rows_for_new else -slack
+        least = -np.inf if self.may_earn_more else -slack
         return harmless and least <= excess <= slack
 
 
@@ -138,8 +140,12 @@ CASES = {
         rows="in time",
         n_train=240,
     ),
+    # The true mean is a staircase. A smooth one spreads over the two nearest counts.
     "trend: the exact count": Case(
-        lambda t, _, z, rng: np.round(t / 40 + 0.1 * z), hit(0.4), **IN_TIME
+        lambda t, _, z, rng: np.round(t / 40 + 0.1 * z),
+        hit(0.4),
+        may_earn_more=True,
+        **IN_TIME,
     ),
     "trend: with seasons": Case(
         lambda t, _, z, rng: t / 40 + np.cos(t / 10) + 0.2 * z, ABSOLUTE, **IN_TIME
@@ -217,7 +223,7 @@ def one_run(case: Case, seed: int) -> np.ndarray:
 
 def skill(case: Case, seeds: tuple[int, ...] = (0, 1, 2)) -> Skill:
     figures = np.mean([one_run(case, seed) for seed in seeds], axis=0).tolist()
-    return Skill(*figures, case.rows == "catalogue")
+    return Skill(*figures, case.may_earn_more or case.rows == "catalogue")
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from skutility._wrapping._folds import (
     find_originals,
     make_splits,
     splits_of,
+    stratified_folds,
 )
 from skutility._wrapping._nesting import (
     core_input,
@@ -63,6 +64,7 @@ __all__ = [
     "stated_levels",
     "states_variance",
     "steps_ignore_target",
+    "stratified_folds",
     "tags_of",
     "takes_weights",
     "unfitted_copy",

@@ -96,14 +96,40 @@ def splits_of(folds: Indices) -> list[Split]:
     return _complete(folds == fold for fold in np.unique(folds))
 
 
-def _stratified(n_folds: int, y: Floats, originals: Indices, seed: int) -> list[Split]:
+def stratified_folds(
+    y: Floats, n_folds: int, rng: np.random.RandomState | None
+) -> Indices:
     """Deal the rows in the order of y, so that each fold gets its share of extremes."""
-    rng = np.random.default_rng(seed)
-    rows = rng.permutation(np.unique(originals))
-    rows = rows[np.argsort(-y[rows], kind="stable")]
-    rounds = np.tile(np.arange(n_folds), (-(-len(rows) // n_folds), 1))
-    folds = np.zeros(len(y), np.intp)
-    folds[rows] = rng.permuted(rounds, axis=1).ravel()[: len(rows)]
+    n = len(y)
+    rank = np.arange(n)
+    rows = rank if rng is None else rng.permutation(n)
+    rows = rows[np.argsort(y[rows], kind="stable")]
+    # Rounds are counted from both ends, so the incomplete one is far from the tails.
+    remainder = n % n_folds
+    middle = n_folds * (n // n_folds // 2)
+    new_order = np.where(
+        rank <= middle,
+        rank % n_folds == 0,
+        ((n - rank) % n_folds == 0) & (rank > middle + remainder),
+    )
+    # Tied rows are only spread evenly if the order of the folds holds across them.
+    new_order[1:] &= y[rows[1:]] != y[rows[:-1]]
+    starts = np.flatnonzero(new_order)
+    stretch = np.cumsum(new_order) - 1
+    if rng is None:
+        # Back and forth, or the last fold would get the highest value of every round.
+        orders = np.tile(np.arange(n_folds), (len(starts), 1))
+        orders[1::2] = orders[0, ::-1]
+    else:
+        orders = rng.random_sample((len(starts), n_folds)).argsort(axis=1)
+    folds = np.empty(n, dtype=np.intp)
+    folds[rows] = orders[stretch, (rank - starts[stretch]) % n_folds]
+    return folds
+
+
+def _stratified(n_folds: int, y: Floats, originals: Indices, seed: int) -> list[Split]:
+    rows, folds = np.unique(originals), np.zeros(len(y), np.intp)
+    folds[rows] = stratified_folds(y[rows], n_folds, np.random.RandomState(seed))
     splits = splits_of(folds[originals])
     if len(y) >= _MANY_ROWS:
         return splits[: -(-_ENOUGH_CASES * len(splits) // len(y))]

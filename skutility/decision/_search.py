@@ -37,6 +37,9 @@ from skutility.utility import Payoff, RowValues, Surface, take_values
 _BLOCK = 200_000
 # The most outcomes that are scanned. Each of more would move the mean too little.
 _SCANNED = 1024
+# A jump in the outermost cell of a scan has no neighbour to show that it is one. So the
+# scanned outcome keeps this share of the range away from its ends.
+_MARGIN = 0.05
 
 
 class Effort(NamedTuple):
@@ -223,8 +226,10 @@ class Search:
         """Scan the payoff of each row's lowest, middle and highest outcome."""
         outcomes = stakes.outcomes
         three = outcomes[:, np.linspace(0, outcomes.shape[1] - 1, 3).astype(np.intp)]
-        # A jump that moves with the outcome may show only for one near the range.
-        rows = np.flatnonzero((inside := three[:, 1].clip(*ends.T)) != three[:, 1])
+        # A jump that moves with the outcome shows only for one well inside the range.
+        margin = _MARGIN * np.minimum(np.ptp(ends, axis=1), np.ptp(three, axis=1))
+        inside = three[:, 1].clip(ends[:, 0] + margin, ends[:, 1] - margin)
+        rows = np.flatnonzero(inside != three[:, 1])
         nearest = np.abs(outcomes[rows] - inside[rows, None]).argmin(axis=1)
         three[rows, 1] = outcomes[rows, nearest]
         few = replace(stakes, outcomes=three)

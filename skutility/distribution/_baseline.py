@@ -1,13 +1,13 @@
 """The model's forecast as a mean that the target can have, and how it may be moved."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
 
 from skutility._input import Floats
-from skutility.distribution._evidence import Cases, gain, size_of, tamed
+from skutility.distribution._evidence import Cases
 from skutility.distribution._grid import Grid
 from skutility.distribution._shape import Scale
 
@@ -42,14 +42,7 @@ class Baseline:
         low = _floor(cases.forecast, rate, weights, limits[0])
         high = -_floor(-cases.forecast, -rate, weights, -limits[1])
         stops = np.unique([*filter(np.isfinite, limits), *[0.0] * one_sign])
-        base = cls(scale, stops, (low, high), grid)
-        if not (grid and cases.can_teach):
-            return base
-        center = base(cases.forecast)
-        way, errors = base._to_grid(center), tamed(rate - center)
-        unit = size_of(errors) or 1.0
-        pull = gain(way / unit, errors / unit, weights, cases.units)
-        return replace(base, pull=min(pull, 1 - _ROOM))
+        return cls(scale, stops, (low, high), grid)
 
     def __call__(self, forecast: Floats) -> Floats:
         center = forecast.clip(*self.start)

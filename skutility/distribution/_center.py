@@ -119,12 +119,25 @@ class _FromFeatures:
         targets = np.c_[errors.robust, log_sizes()]
         forest, found = Forest.fit(latest(), targets, weights, units, n_pairs)
         trees = errors.take(errors.offer(forest, found[:, 0]))
-        spread_gain = gain(found[:, 1], log_sizes(), cases.weights, units)
-        spread = spread_gain * found[:, 1]
-        sizes_left, left = CategorySizes.fit(cases, errors.pearson * np.exp(-spread))
         errors.measure(np.ones(len(table)))
-        kept = trees if trees or spread_gain else None
-        model = cls(sizes, columns, smooth, steps, kept, spread_gain, sizes_left)
+        model = cls(sizes, columns, smooth, steps, trees, 0.0, sizes)
+        return model, np.array([log_size, found[:, 1]])
+
+    def with_spread(
+        self, cases: Cases, errors: Errors, found: Floats
+    ) -> tuple[Self, Floats]:
+        """Learn the rest of the errors' size, around the final centres."""
+        log_size, by_trees = found
+        errors.measure(np.exp(log_size))
+        _, own = CategorySizes.fit(cases, errors.pearson)
+        target = _log_size(errors.pearson * np.exp(-own))
+        spread_gain = gain(by_trees, target, cases.weights, cases.units)
+        spread = spread_gain * by_trees
+        sizes_left, left = CategorySizes.fit(cases, errors.pearson * np.exp(-spread))
+        kept = self.trees if self.trees or spread_gain else None
+        model = replace(
+            self, trees=kept, spread_gain=spread_gain, sizes_left=sizes_left
+        )
         return model, log_size + spread + left
 
     def predict(
@@ -177,7 +190,10 @@ class Center:
                 from_features, spread = _FromFeatures.fit(cases, errors)
             curve = errors.try_curve(alone=from_features is None)
         model = cls(base, from_features, curve, base.level_for(cases, errors.center))
-        return model, model._levelled(errors.center), spread
+        errors.center = model._levelled(errors.center)
+        if from_features:
+            from_features, spread = from_features.with_spread(cases, errors, spread)
+        return replace(model, from_features=from_features), errors.center, spread
 
     def _levelled(self, center: Floats) -> Floats:
         level = np.full(len(center), self.level)

@@ -63,10 +63,15 @@ class Unseen(NamedTuple):
         kept = kept[first]
         rows = self.rows[kept]
         query = training.rows.take(rows)
+        fitted = query.forecast(model) / exposure[rows]
+        # A fold that lacks a column's rare values may forecast absurdly far out. The
+        # final model has seen them, so such errors tell nothing about its own.
+        seen = np.r_[fitted, training.y[rows] / exposure[rows]]
+        low, high = seen.min() - np.ptp(seen), seen.max() + np.ptp(seen)
         return Cases(
             *features.read(model, query, len(rows)),
-            self.forecast[kept] / exposure[rows],
-            query.forecast(model) / exposure[rows],
+            (self.forecast[kept] / exposure[rows]).clip(low, high),
+            fitted,
             training.y[rows],
             exposure[rows],
             totals / totals.mean(),

@@ -110,6 +110,9 @@ class Shape:
             # A total has no limit but zero, since it grows with the exposure.
             if (piled or one_sign) if values[end] == 0 else (piled and not exposed):
                 limits[end] = values[end]
+            elif one_sign and 0 < inwards * values[end] < 1.5 * step:
+                # Ratings and counts from 1 on do not go past 0 either.
+                limits[end] = (max if end == 0 else min)(limits[end], 0.0)
         low, high = grid.inside(*limits) if grid else limits
         share = np.where(values == 0, _EXPECTED_SHARE, _SHARE)
         common = counts > np.maximum(share * len(y), _PILE)

@@ -234,7 +234,7 @@ def _view(
         )
         start = Baseline.fit(flags, Scale(), (0, 1), None, one_sign=True)
         chance, each, _ = Center.fit(flags, start)
-    found = _Found(rate, center.base.unpulled(rate, cases.forecast), score, each)
+    found = _Found(rate, rate, score, each)
     exposures = cases.exposure.min(), cases.exposure.max()
     return View(center, chance, usual, exposures), found
 

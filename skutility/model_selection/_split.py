@@ -17,6 +17,7 @@ from skutility._input import (
     check_limit,
     warn,
 )
+from skutility._wrapping import stratified_folds
 
 # scikit-learn's searches hold the rows of all folds at once.
 MAX_REPEATS = 10_000
@@ -134,7 +135,7 @@ class TargetStratifiedKFold(TargetSplitter):
         target = self._target(X, y)
         self._ignore(groups)
         rng = check_random_state(self.random_state) if self.shuffle else None
-        return splits_of(_deal(target, self.n_splits, rng), self.n_splits)
+        return splits_of(stratified_folds(target, self.n_splits, rng), self.n_splits)
 
 
 class RepeatedTargetStratifiedKFold(TargetSplitter):
@@ -188,7 +189,9 @@ class RepeatedTargetStratifiedKFold(TargetSplitter):
         return (
             split
             for _ in range(self.n_repeats)
-            for split in splits_of(_deal(target, self.n_splits, rng), self.n_splits)
+            for split in splits_of(
+                stratified_folds(target, self.n_splits, rng), self.n_splits
+            )
         )
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
@@ -200,32 +203,3 @@ def splits_of(folds: Indices, n_folds: int) -> Iterator[tuple[Indices, Indices]]
     """Turn each row's fold into each fold's training and test rows."""
     for fold in range(n_folds):
         yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-
-
-def _deal(y: Floats, n_folds: int, rng: np.random.RandomState | None) -> Indices:
-    """Return each row's fold."""
-    n = len(y)
-    rank = np.arange(n)
-    rows = rank if rng is None else rng.permutation(n)
-    rows = rows[np.argsort(y[rows], kind="stable")]
-    # Rounds are counted from both ends, so the incomplete one is far from the tails.
-    remainder = n % n_folds
-    middle = n_folds * (n // n_folds // 2)
-    new_order = np.where(
-        rank <= middle,
-        rank % n_folds == 0,
-        ((n - rank) % n_folds == 0) & (rank > middle + remainder),
-    )
-    # Tied rows are only spread evenly if the order of the folds holds across them.
-    new_order[1:] &= y[rows[1:]] != y[rows[:-1]]
-    starts = np.flatnonzero(new_order)
-    stretch = np.cumsum(new_order) - 1
-    if rng is None:
-        # Back and forth, or the last fold would get the highest value of every round.
-        orders = np.tile(np.arange(n_folds), (len(starts), 1))
-        orders[1::2] = orders[0, ::-1]
-    else:
-        orders = rng.random_sample((len(starts), n_folds)).argsort(axis=1)
-    folds = np.empty(n, dtype=np.intp)
-    folds[rows] = orders[stretch, (rank - starts[stretch]) % n_folds]
-    return folds

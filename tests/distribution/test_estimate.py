@@ -122,7 +122,7 @@ def test_nothing_past_the_record_is_impossible():
     assert (np.diff(far) > 0).all()
     limit, signal = 1.5 * y.max(), X_NEW @ [0.6, 0.3, 0]
     truth = norm.sf((np.log(limit) - signal) / 0.7).mean()
-    assert 0.1 < found.exceedance(limit).mean() / truth < 10
+    assert 1 / 2 < found.exceedance(limit).mean() / truth < 2
 
 
 def test_a_few_ties_at_the_top_are_no_ceiling(rng):

@@ -72,9 +72,7 @@ def test_the_chance_of_a_zero_may_follow_another_feature_than_the_size():
 def test_outcomes_stay_on_the_grid(estimator, method, target, step):
     model = fitted(*rows(target), estimator, method)
     assert_array_equal(possible(model.predict_distribution(3 * X_NEW)) % step, 0)
-    below_zero = model.predict_distribution(X_NEW.clip(-2.5, 2.5)).cdf(-step / 2)
-    # Counts pile up on 0, but few ratings are the lowest, so their tail goes on.
-    assert below_zero.mean() <= (1e-4 if target is hard.stars else 0)
+    assert possible(model.predict_distribution(3 * X_NEW)).min() >= 0
 
 
 @pytest.mark.parametrize(
@@ -195,9 +193,13 @@ def test_intervals_hold_around_a_model_that_is_mostly_noise(estimator):
 
 def test_a_surprise_among_sure_rows_blows_up_no_tail():
     X, y = rows(lambda a, b, z, rng: np.exp(a + z * np.where(b > 0, 0.8, 0.01)))
-    y[np.flatnonzero(X[:, 1] < -1)[:3]] *= 3
-    model = fitted(X, y, hard.LOG_RIDGE)
-    unsure = X_NEW[X_NEW[:, 1] > 0.5]
-    found = np.log(model.predict_quantiles(unsure, [0.5, 0.9998])) - unsure[:, :1]
-    assert abs(np.median(found[:, 0])) < 0.2
-    assert np.median(found[:, 1]) < 5 * 0.8
+    surprising = y.copy()
+    surprising[np.flatnonzero(X[:, 1] < -1)[:3]] *= 3
+    before, after = (
+        np.log(fitted(X, target, hard.LOG_RIDGE).predict_quantiles(X_NEW, 1))
+        - X_NEW[:, 0]
+        for target in (y, surprising)
+    )
+    assert after.max() < 1.1 * before.max()
+    # No sure row's highest outcome passes what is true of the unsure rows.
+    assert after[X_NEW[:, 1] < -0.5].max() < 0.8 * norm.isf(1e-6)

@@ -105,3 +105,22 @@ def test_forecasts_past_zero_do_not_inflate_the_total(method, sign):
         assert (sign * model.predict(new)).min() > 0
         ratios.append(model.predict(new).mean() / y.mean())
     assert np.mean(ratios) == pytest.approx(1, abs=0.04)
+
+
+def test_a_few_absurd_forecasts_in_the_folds_move_no_other_mean():
+    class Fragile(Ridge):
+        """Fails on a rare value that it has not seen, as after a scaler."""
+
+        def fit(self, X, y):
+            self.seen_ = X[:, 1]
+            return super().fit(X[:, :1], y)
+
+        def predict(self, X):
+            new = ~np.isin(X[:, 1], self.seen_)
+            return super().predict(X[:, :1]) + 5e4 * new * X[:, 1]
+
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=600), np.r_[3, -1, np.zeros(598)]]
+    y = 200 + 40 * X[:, 0] + 5 * rng.normal(size=600)
+    found = DistributionRegressor(Fragile(), bounds=(0, None)).fit(X, y).predict(X)
+    assert np.abs(found - 200 - 40 * X[:, 0]).mean() < 2

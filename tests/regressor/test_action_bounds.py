@@ -97,7 +97,7 @@ def test_a_limit_beyond_those_of_fit_reaches_a_far_discount():
 
 def test_a_steep_side_past_the_limit_does_not_cut_off_the_outcomes():
     model = wrap(lambda y, p: -np.exp(0.1 * (y - p)) - p, **BY_ROW)
-    assert model.fit(X, Y, shelf=SHELF).predict([[8]], shelf=240) == 240 > Y.max()
+    assert model.fit(X, Y, shelf=SHELF).predict([[9]], shelf=240) == 240 > Y.max()
 
 
 def test_a_payoff_may_refuse_what_is_past_its_rows_limit():

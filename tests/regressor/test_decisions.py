@@ -261,7 +261,7 @@ def test_many_rows_need_one_fold_and_little_memory():
     X, y = skewed(200_000)
     Spy.fits.clear()
     model = wrap(Spy()).fit(X[:50_000], y[:50_000])
-    assert [len(fit["y"]) for fit in Spy.fits] == [50_000, 33_333]
+    assert [len(fit["y"]) for fit in Spy.fits] == [50_000, 33_334]
     tracemalloc.start()
     model.predict(X)
     peak = tracemalloc.get_traced_memory()[1]
