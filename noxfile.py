@@ -66,11 +66,11 @@ def current_python() -> dict[str, str]:
     return {"python": version, "venv_backend": "micromamba|mamba|conda|venv"}
 
 
-def run_pytest(session: nox.Session, *paths: str) -> None:
+def run_pytest(session: nox.Session, *options: str) -> None:
     # The tests' models are tiny, so threads would only get in each other's way.
     env = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     parallel = ["-n", "auto", "--maxprocesses", "4"]
-    session.run("pytest", "-q", *paths, *(session.posargs or parallel), env=env)
+    session.run("pytest", "-q", *options, *(session.posargs or parallel), env=env)
 
 
 @nox.session
@@ -84,14 +84,21 @@ def quickstart(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests, and the code in the README, the manual and the docstrings."""
     session.install("-e", ".", *group("test"))
-    run_pytest(session)
+    run_pytest(session, "-m", "not slow")
+
+
+@nox.session
+def slow(session: nox.Session) -> None:
+    """Run the tests that need many simulations, or further processes."""
+    session.install("-e", ".", *group("test"))
+    run_pytest(session, "-m", "slow")
 
 
 @nox.session
 def oldest(session: nox.Session) -> None:
     """Run the tests on the oldest supported dependencies; these need Python 3.11."""
     session.install("-e", ".", *group("test"), *OLDEST)
-    run_pytest(session)
+    run_pytest(session, "-m", "not slow")
 
 
 @nox.session(**current_python())
@@ -113,7 +120,7 @@ def newest(session: nox.Session) -> None:
                 f"The newest {name} is {versions['LATEST']}. If it needs a later "
                 "Python, raise CURRENT_PYTHON in noxfile.py."
             )
-    run_pytest(session)
+    run_pytest(session, "-m", "not slow")
 
 
 @nox.session

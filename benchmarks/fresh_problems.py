@@ -1,15 +1,15 @@
 """How the default distribution fares on random problems with a known truth.
 
-harm     The squared error that our mean adds to the wrapped model's, over the sum of
-         that model's squared error and the true means' variance. Negative is a gain.
-covered  The share of outcomes in the central 90%; a tied outcome counts in part.
-tail     The share of outcomes above the 99.9% quantile.
-barred   The share of outcomes below or above all that the distribution allows.
-skill    The share of the CRPS of the training target's distribution that is saved.
+harm        The squared error that our mean adds to the wrapped model's, over the sum of
+            that model's squared error and the true means' variance. Negative is a gain.
+covered     The share of outcomes in the central 90%; a tied outcome counts in part.
+tail        The share of outcomes above the 99.9% quantile.
+impossible  The share of outcomes below or above all that the distribution allows.
+skill       The share of the CRPS of the training target's distribution that is saved.
 
-A problem is flagged as "harmed" at a harm over 0.05, as "bold" at a coverage under 0.85
-and as "timid" at one over 0.95. Both limits give way by 0.5/√(independent units). One
-problem says little: read the rates, and confirm a change on seeds not yet seen.
+A problem is flagged as "harmed" at a harm over 0.05. It "undercovers" at a coverage
+under 0.85, and "overcovers" at one over 0.95. Both limits give way by 0.5/√(independent
+units). One problem says little: read the rates, and confirm a change on new seeds.
 """
 
 import argparse
@@ -26,8 +26,8 @@ from benchmarks.problems import MAX_ROWS, Problem, make_problem
 from skutility import Distribution, DistributionRegressor
 
 KINDS = ("law", "signal", "rows", "model", "exposure", "weights", "size")
-FLAGS = ("flagged", "harmed", "bold", "timid")
-FIGURES = ("covered", "tail", "barred", "skill")
+FLAGS = ("flagged", "harmed", "undercovers", "overcovers")
+FIGURES = ("covered", "tail", "impossible", "skill")
 MAX_HARM, COVERAGE, COVERAGE_MARGIN, TAIL_LEVEL = 0.05, 0.9, 0.05, 0.999
 
 
@@ -74,8 +74,8 @@ def judge(problem: Problem, found: Distribution, plain: np.ndarray) -> dict:
     margin = COVERAGE_MARGIN + 0.5 / np.sqrt(problem.units)
     flags = {
         "harmed": harm > MAX_HARM,
-        "bold": covered < COVERAGE - margin,
-        "timid": covered > COVERAGE + margin,
+        "undercovers": covered < COVERAGE - margin,
+        "overcovers": covered > COVERAGE + margin,
     }
     return {
         "flagged": any(flags.values()),
@@ -83,7 +83,7 @@ def judge(problem: Problem, found: Distribution, plain: np.ndarray) -> dict:
         "harm": harm,
         "covered": covered,
         "tail": np.mean(levels > TAIL_LEVEL),
-        "barred": np.mean((y < lowest) | (y > highest)),
+        "impossible": np.mean((y < lowest) | (y > highest)),
         "skill": 1 - mean_crps(found, y) / baseline,
     }
 
@@ -117,7 +117,7 @@ def run(
 
 def cells(figures: pd.Series) -> list[str]:
     """Give the rare shares a fourth decimal."""
-    fine = "tail", "barred"
+    fine = "tail", "impossible"
     return [f"{figures[name]:.{3 + (name in fine)}f}" for name in FIGURES]
 
 

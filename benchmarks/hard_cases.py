@@ -3,7 +3,7 @@
 Figures are skill on new rows: 0 is the best constant, and 1 is exact prediction. A case
 holds if the wrapper earns what the plain model and the constant earn, less 0.02, and
 ``predict_utility`` is right within 0.03 and one standard error. It takes every row for
-a new one, so on a catalogue it may promise less.
+a new one, so on duplicate rows it may promise less.
 """
 
 import argparse
@@ -29,7 +29,7 @@ class Case(NamedTuple):
     """``target`` gets two features (or the time), normal noise and a generator.
 
     ``rows`` is "random", "in time", "copied" for training rows that stand five times,
-    or "catalogue" for training and new rows that are drawn from one short list.
+    or "duplicates" for training and new rows that are drawn from one short list.
     With ``may_earn_more``, the expected utility is known to be too low.
     """
 
@@ -174,8 +174,8 @@ CASES = {
         skewed, HIGH, RandomForestRegressor(40, max_samples=0.8), 400, weight=10.0
     ),
     "unseen: the model overwrites X": Case(skewed, HIGH, Ridge(copy_X=False)),
-    "seen: rows of a catalogue": Case(
-        skewed, HIGH, RandomForestRegressor(40), 600, rows="catalogue"
+    "seen: duplicate rows": Case(
+        skewed, HIGH, RandomForestRegressor(40), 600, rows="duplicates"
     ),
 }
 
@@ -191,7 +191,7 @@ def draw(case: Case, rng: np.random.Generator) -> list[np.ndarray]:
         # Off centre, so that a model which centres X in place leaves a mark.
         (a, b, _), X = scores.T, 3 * scores + 10
     y = case.target(a, b, rng.normal(size=len(X)), rng)
-    order = rng.integers(n // 2, size=len(y)) if case.rows == "catalogue" else None
+    order = rng.integers(n // 2, size=len(y)) if case.rows == "duplicates" else None
     train, test = np.split(np.arange(len(y)) if order is None else order, [n])
     train = train.repeat(5 if case.rows == "copied" else 1)
     return [X[train], y[train], X[test], y[test]]
@@ -223,7 +223,7 @@ def one_run(case: Case, seed: int) -> np.ndarray:
 
 def skill(case: Case, seeds: tuple[int, ...] = (0, 1, 2)) -> Skill:
     figures = np.mean([one_run(case, seed) for seed in seeds], axis=0).tolist()
-    return Skill(*figures, case.may_earn_more or case.rows == "catalogue")
+    return Skill(*figures, case.may_earn_more or case.rows == "duplicates")
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """Utility-based regression for scikit-learn."""
 
-from skutility import _stored
+from skutility import _persistence, _stored
 from skutility.decision import allocate, best_prediction, expected_utility
-from skutility.distribution import Distribution, DistributionRegressor
+from skutility.distribution import Distribution
 from skutility.metrics import (
     alarm_table,
     crps,
@@ -42,7 +42,7 @@ from skutility.model_selection import (
     cost_ratio_ranges,
     miss_weight_ranges,
 )
-from skutility.regressor import UtilityWeightedRegressor
+from skutility.regressor import DistributionRegressor, UtilityWeightedRegressor
 from skutility.relevance import (
     BaseRelevance,
     BoxplotRelevance,
@@ -60,8 +60,6 @@ from skutility.utility import (
     InterpolatedUtility,
     Utility,
 )
-
-_stored.register()
 
 __version__ = "0.3.0"
 
@@ -121,3 +119,6 @@ __all__ = [
     "utility_roc_curve",
     "utility_skill",
 ]
+
+_persistence.publish(__name__, __all__)
+_stored.register()

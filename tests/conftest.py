@@ -14,3 +14,8 @@ plt.switch_backend("Agg")
 def _same_start_for_every_test():
     np.random.seed(0)  # noqa: NPY002 - this is what random_state=None draws from.
     plt.close("all")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

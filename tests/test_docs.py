@@ -19,6 +19,11 @@ PAGES = [
     if BLOCK.search(page.read_text("utf-8"))
 ]
 EXAMPLES = sorted(ROOT.glob("docs/examples/*.py"))
+PUBLIC = {
+    f"{module.__name__}.{name}".removeprefix("skutility."): getattr(module, name)
+    for module in (skutility, sampling, plot)
+    for name in module.__all__
+}
 
 
 @pytest.fixture(autouse=True)
@@ -51,12 +56,15 @@ def test_an_example_shows_something(example, capsys):
         assert printed in (ROOT / "README.md").read_text("utf-8")
 
 
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_examples_in_a_docstring_run(name):
+    flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+    for test in doctest.DocTestFinder().find(PUBLIC[name], module=False, globs={}):
+        assert doctest.DocTestRunner(optionflags=flags).run(test).failed == 0
+
+
 def test_the_api_reference_lists_exactly_the_public_names():
     listed = re.findall(
         r"^   ([\w.]+)$", (ROOT / "docs/api.rst").read_text("utf-8"), re.M
     )
-    assert set(listed) == {
-        *skutility.__all__,
-        *(f"sampling.{name}" for name in sampling.__all__),
-        *(f"plot.{name}" for name in plot.__all__),
-    }
+    assert set(listed) == set(PUBLIC)

@@ -9,12 +9,14 @@ from scipy.sparse import issparse
 
 from skutility._input._arrays import Floats
 from skutility._input._rows import as_table, column_at
+from skutility._persistence import storable
 
 # Wider or finer input would cost more time and memory than it is likely to repay.
 _MAX_SPARSE_COLUMNS = 256
 _MAX_CATEGORIES = 1000
 
 
+@storable
 @dataclass(frozen=True)
 class FeatureReader:
     """Reads chosen columns as numbers; ``codes`` numbers the values of categories."""
@@ -38,8 +40,7 @@ class FeatureReader:
             if column.dtype.kind in "biuf":
                 columns.append(index)
                 if hasattr(X, "iloc") and X.dtypes.iloc[index].name == "category":
-                    # Adding 0 makes numbers of flags; skops loads a key False as True.
-                    labels = np.unique(column[~np.isnan(column)] + 0).tolist()
+                    labels = np.unique(column[~np.isnan(column)]).tolist()
                     codes[index] = {label: float(label) for label in labels}
             elif column.dtype.kind in "OUS":
                 items = column.tolist()

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from skutility._input import Floats, Indices, Mask
-from skutility.distribution import Distribution, Family, unchecked
+from skutility._persistence import storable
+from skutility._stored._columns import OldFamily
+from skutility.distribution import Distribution, unchecked
 
 
+@storable
 @dataclass(frozen=True)
 class Ends:
     """The low and high ``limits`` of some ``columns``, and the forecasts ``seen``.
@@ -28,12 +31,13 @@ class Ends:
         return np.any([past & (new[:, None] | own) for past, own in sides], axis=(0, 2))
 
 
+@storable
 @dataclass(frozen=True)
-class NearOrFar(Family):
+class NearOrFar:
     """A row beyond the ends has a negative spread, which keeps it out of any table."""
 
-    near: Family
-    far: Family
+    near: OldFamily
+    far: OldFamily
 
     def __call__(self, places: Floats) -> Distribution:
         beyond = places[:, 1] < 0

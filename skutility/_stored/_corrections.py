@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from skutility._input import Floats, blocks
+from skutility._persistence import storable
 
 # The rows whose terms fit the CPU's cache.
 _BLOCK = 2000
@@ -14,6 +15,7 @@ _BLOCK = 2000
 _MIN_ROOT = 0.25
 
 
+@storable
 @dataclass(frozen=True)
 class TypicalError:
     """The mean absolute error as a function of the forecast."""
@@ -25,6 +27,7 @@ class TypicalError:
         return np.interp(forecast, self.forecasts, self.errors)
 
 
+@storable
 @dataclass(frozen=True)
 class Scaling:
     """Puts the features and the forecast in one table of standard scores.
@@ -46,6 +49,7 @@ class Scaling:
         return table
 
 
+@storable
 @dataclass(frozen=True)
 class ResidualTrend:
     """Moves a forecast by a broken line in each feature, and by products of pairs.
@@ -85,6 +89,7 @@ def _terms(table: Floats, bends: Floats, products: bool) -> Iterator[Floats]:
         yield columns[index:] * (columns[index] / 2)
 
 
+@storable
 @dataclass(frozen=True)
 class ResidualTrees:
     """Moves a forecast and scales its spread, row by row.

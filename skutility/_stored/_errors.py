@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from skutility._input import Floats
+from skutility._persistence import storable
 from skutility._stored._levels import between_rows
 from skutility._stored._link import Calibration
-from skutility.distribution import Grid
+from skutility.distribution import Lattice
 
 # A soft limit retreats faster than the forecast moves, so a trend leaves it behind.
 _RETREAT = 3
 
 
+@storable
 class Walls(NamedTuple):
     """Limits on outcomes. The soft ones give way to a centre beyond those ``seen``."""
 
@@ -27,6 +29,7 @@ class Walls(NamedTuple):
         return low.clip(*self.hard)[:, None], high.clip(*self.hard)[:, None]
 
 
+@storable
 @dataclass(frozen=True)
 class LocalErrors:
     """y = the typical y at a centre + spread × an error, on the link's scale.
@@ -39,7 +42,7 @@ class LocalErrors:
     errors: Floats
     uses_spread: bool
     walls: Walls
-    grid: Grid | None
+    grid: Lattice | None
     extremes: tuple[float, float]
 
     def quantiles(self, center: Floats, spread: Floats, which: slice) -> Floats:

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from skutility._input import Floats
+from skutility._persistence import storable
+from skutility._statistics import bracket
 from skutility._stored._errors import LocalErrors
 from skutility._stored._levels import LEVELS, MASSES, between_rows, masses
-from skutility.distribution import Distribution, Family, Grid, bracket, unchecked
+from skutility.distribution import Distribution, Lattice, unchecked
 
 # With atoms each row has its own weights, so half the levels take the same memory.
 _HALF = slice(None, None, 2)
 _HALF_MASSES = masses(LEVELS[_HALF])
 
 
+@storable
 @dataclass(frozen=True)
 class AtomShares:
     """How often the cases around each of the ``nodes`` sat on each of the ``atoms``."""
@@ -26,8 +29,9 @@ class AtomShares:
         return between_rows(self.shares, self.nodes, keys)
 
 
+@storable
 @dataclass(frozen=True)
-class ShapedFamily(Family):
+class ShapedFamily:
     """Outcomes that keep the target's shape: its atoms, and errors for the rest.
 
     A place is a centre, a factor on the spread and, if a model of it is known, the
@@ -56,14 +60,15 @@ class ShapedFamily(Family):
         return unchecked(outcomes, shares)
 
 
+@storable
 @dataclass(frozen=True)
-class MonotoneFamily(Family):
+class MonotoneFamily:
     """Quantiles at ``nodes`` of the forecast, none of which falls as it rises."""
 
     nodes: Floats
     table: Floats
     atoms: Floats
-    grid: Grid | None
+    grid: Lattice | None
 
     def __call__(self, places: Floats) -> Distribution:
         (below, above), along = bracket(self.nodes, places[:, 0])

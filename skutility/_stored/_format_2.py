@@ -1,26 +1,16 @@
 """Takes an estimator's state from format 2 to format 3."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from skutility._input import Floats, State
+from skutility._persistence import State
 from skutility._stored._levels import LEVELS, MASSES
+from skutility._stored._records import was
 from skutility._wrapping import Wrapper, fitted_layers, layers
-from skutility.distribution import NativeSource
 from skutility.regressor import UtilityWeightedRegressor
 from skutility.rules import UtilityRuleRegressor
-
-
-class Terrain(NamedTuple):
-    """What a search of format 2 noted of the payoff. Today's search scans it anew."""
-
-    fixed: Floats
-    offsets: Floats
-    slopes: Floats
-    concave: bool
-    bumpy: bool
 
 
 def upgraded(kind: type, state: State) -> State:
@@ -30,7 +20,7 @@ def upgraded(kind: type, state: State) -> State:
     if "_allowed_" in state:
         state = state | {"_limits_": None}
     source = state.get("_source_")
-    if issubclass(kind, Wrapper) and isinstance(source, NativeSource):
+    if issubclass(kind, Wrapper) and was(source, "NativeSource"):
         # In place, since a regressor and its distribution_ share one source.
         vars(source).setdefault("levels", LEVELS)
         vars(source).setdefault("masses", MASSES)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skutility._input import Floats
-from skutility.distribution import bracket
+from skutility._statistics import bracket
 
 _TAIL = np.r_[2, 5, 10:60:10, 65, 80, 100:500:50, 500:5000:100] / 10_000
 LEVELS = np.r_[_TAIL, 0.5, 1 - _TAIL[::-1]]

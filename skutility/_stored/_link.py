@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from skutility._input import Floats
+from skutility._persistence import storable
 
 # Keeps the logarithm of a forecast finite, as a share of the lowest one that was seen.
 _NEAR_ZERO = 1e-6
 
 
+@storable
 class Link(NamedTuple):
     """y itself, its root (as for counts) or its logarithm (for relative errors)."""
 
@@ -30,6 +32,7 @@ class Link(NamedTuple):
         return self.sign * (z.clip(0) ** 2 if self.power else np.exp(z.clip(max=700)))
 
 
+@storable
 @dataclass(frozen=True)
 class Calibration:
     """The typical y at each forecast: a rising broken line through groups of cases.

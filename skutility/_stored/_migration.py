@@ -1,13 +1,15 @@
 """Takes an estimator's state from its own format to today's, a format at a time."""
 
-from skutility._input import State
+from typing import Any
+
+from skutility._persistence import State
 from skutility._stored import _format_1, _format_2, _format_3
 from skutility.regressor import UtilityWeightedRegressor
 
 
-def migrated(kind: type, state: State, number: int | None) -> State:
+def migrated(kind: type, state: State, stamp: Any) -> State:
     """Return the state of an estimator of the class ``kind`` in today's format."""
-    number = number or _unstamped_format(kind, state)
+    number = stamp.number if stamp else _unstamped_format(kind, state)
     if number <= 1:
         state = _format_1.upgraded(state)
     if number <= 2:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from skutility._input import Floats
+from skutility._persistence import storable
 from skutility._stored._corrections import ResidualTrees, ResidualTrend
 from skutility._stored._link import Calibration
 
 
+@storable
 @dataclass(frozen=True)
 class LightModels:
     """The models of where a forecast errs that held up on unseen cases.
@@ -37,6 +39,7 @@ class LightModels:
         return center, spread
 
 
+@storable
 @dataclass(frozen=True)
 class AtomModels:
     """Where the features tell more than the centre does about being on an atom.
@@ -60,6 +63,7 @@ class AtomModels:
         return np.c_[*light.predict(features, forecast), self.calibration(score)]
 
 
+@storable
 @dataclass(frozen=True)
 class Locator:
     """Gives each row its centre, its spread and, with atoms, its chance of one."""
@@ -73,6 +77,7 @@ class Locator:
         return np.column_stack(self.light.predict(features, forecast))
 
 
+@storable
 class ExposureEffect(NamedTuple):
     """A factor on the spread: a power of the exposure.
 

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skutility._input import Floats, Indices
-from skutility.distribution import Distribution, Family, unchecked
+from skutility._persistence import storable
+from skutility._stored._columns import OldFamily
+from skutility.distribution import Distribution, unchecked
 
 
 def _fingerprints(features: Floats) -> NDArray[np.uint64]:
@@ -17,14 +19,15 @@ def _fingerprints(features: Floats) -> NDArray[np.uint64]:
     return rounded.view(np.uint32) @ factors
 
 
+@storable
 @dataclass(frozen=True)
-class Repeats(Family):
+class Repeats:
     """With probability ``chance`` a known row has its ``y`` again; else it is as new.
 
     A place ends with the row's number among the ``keys``, or -1 for a stranger.
     """
 
-    strangers: Family
+    strangers: OldFamily
     keys: NDArray[np.uint64]
     y: Floats
     chance: float

@@ -7,35 +7,37 @@ from typing import Any
 import numpy as np
 
 from skutility._input import FeatureReader, Floats, as_table, blocks, take_rows
+from skutility._persistence import storable
 from skutility._stored._beyond import Ends
+from skutility._stored._columns import OldFamily, row_block
 from skutility._stored._places import ExposureEffect, Locator
 from skutility._stored._repeats import Repeats
-from skutility._wrapping import Query, core_input
-from skutility.distribution import Chart, Family, Located, Source
+from skutility._wrapping import Query, final_input
+from skutility.distribution import RowBlock
 
 
+@storable
 @dataclass(frozen=True)
-class ForecastSource(Source):
+class ForecastSource:
     """A row's distribution depends on its forecast alone, and rises with it."""
 
-    family: Family
-    chart: Chart
+    family: OldFamily
 
-    def locate(self, model: Any, query: Query) -> Iterator[Located]:
+    def predict(self, model: Any, query: Query) -> Iterator[RowBlock]:
         forecast = query.forecast(model)
         for rows in blocks(len(forecast)):
-            yield Located(rows, forecast[rows], forecast[rows, None])
+            yield row_block(rows, forecast[rows], self.family, forecast[rows, None])
 
 
+@storable
 @dataclass(frozen=True)
-class ResidualSource(Source):
+class ResidualSource:
     """Light models move and widen a row's distribution by its features.
 
     ``offsets`` names the keywords of ``predict`` that they read beside the features.
     """
 
-    family: Family
-    chart: Chart | None
+    family: OldFamily
     fold_models: list[Any]
     reader: FeatureReader | None
     offsets: tuple[str, ...]
@@ -43,11 +45,11 @@ class ResidualSource(Source):
     exposure: ExposureEffect | None
     ends: Ends | None
 
-    def locate(self, model: Any, query: Query) -> Iterator[Located]:
+    def predict(self, model: Any, query: Query) -> Iterator[RowBlock]:
         forecast = query.forecast(model)
         average = sum((query.forecast(fold) for fold in self.fold_models), forecast)
         average = average / (1 + len(self.fold_models))
-        inputs = as_table(core_input(model, query.X)) if self.reader else None
+        inputs = as_table(final_input(model, query.X)) if self.reader else None
         for rows in blocks(len(forecast)):
             center = average[rows]
             features = _features(
@@ -60,7 +62,7 @@ class ResidualSource(Source):
                 places[:, 1] *= self.exposure(query.exposure[rows])
             if isinstance(self.family, Repeats):
                 places = np.c_[places, self.family.find(features)]
-            yield Located(rows, forecast[rows], places)
+            yield row_block(rows, forecast[rows], self.family, places)
 
 
 def _features(

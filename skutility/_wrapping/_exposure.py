@@ -80,7 +80,7 @@ def validation_as_rates(
             "too. Pass its rows' exposure as eval_exposure=, or eval_exposure=1 if it "
             "holds rates already."
         )
-    name, core = plain_name(key), layers(estimator)[-1]
+    name, final = plain_name(key), layers(estimator)[-1]
     if name != "eval_set":
         several = isinstance(value, tuple)
         rates, exposures = _divided(name, value if several else [value], given, unit)
@@ -88,8 +88,8 @@ def validation_as_rates(
     elif (pairs := _as_pairs(value)) is not None:
         rates, exposures = _divided(name, [y for _, y in pairs], given, unit)
         params[key] = [(X, y) for (X, _), y in zip(pairs, rates, strict=True)]
-        if hasattr(core, "get_cat_feature_indices"):
-            options = core.get_params() | {plain_name(k): v for k, v in params.items()}
+        if hasattr(final, "get_cat_feature_indices"):
+            options = final.get_params() | {plain_name(k): v for k, v in params.items()}
             kinds = {kind: options.get(kind) for kind in _COLUMN_KINDS}
             sets = zip(params[key], exposures, strict=True)
             params[key] = [_catboost_pool(X, y, own, kinds) for (X, y), own in sets]

@@ -1,4 +1,4 @@
-"""Hold out rows so that they are really unseen."""
+"""Split rows into folds, keeping groups and exact copies of a row together."""
 
 import numbers
 from collections.abc import Iterable
@@ -12,13 +12,13 @@ from sklearn.model_selection import GroupKFold
 from skutility._input import Floats, Indices, check_lengths, row_labels, to_numpy
 from skutility._wrapping._splitting import limited_splits
 
-# From this many rows on, folds are used only until they hold enough cases.
-_MANY_ROWS, _ENOUGH_CASES = 50_000, 10_000
-# The forecast for a small fold tells what was left out of it: with one row a fold, a
-# model of the mean gives y away. So more folds than this are merged.
+# From this many rows on, folds are used only until they hold out enough rows.
+_MANY_ROWS, _ENOUGH_HELD_OUT = 50_000, 10_000
+# With very small folds, out-of-fold predictions are negatively correlated with their
+# own targets. So more folds than this are merged.
 MAX_FOLDS = 10
 # Where this share of the distinct rows share their features with another, and as many
-# share their y, equal rows are chance and not copies.
+# share their y, equal rows are a coincidence and not copies.
 _COARSE = 0.1
 
 
@@ -40,7 +40,7 @@ def check_groups(groups: Any, n_rows: int) -> Any:
     return labels
 
 
-def find_originals(X: Any, y: Floats) -> Indices:
+def find_first_copies(X: Any, y: Floats) -> Indices:
     """Return the position of the first row of which each row is an exact copy."""
     own = np.arange(len(y))
     values, by_y = np.unique(y, return_inverse=True)
@@ -53,29 +53,34 @@ def find_originals(X: Any, y: Floats) -> Indices:
     shared = (np.bincount(by[first])[by[first]] > 1 for by in (by_x, by_y))
     if all(share.mean() > _COARSE for share in shared):
         return own
-    # What makes up a whole fold is a common kind of row, and new rows will be like it.
+    # A row with enough copies to fill a fold is a common case, which new rows repeat.
     common = np.bincount(pair)[pair] > max(2, len(y) / MAX_FOLDS)
     return np.where(common, own, first[pair])
 
 
 def make_splits(
-    cv: Any, X: Any, y: Floats, groups: Any, originals: Indices, seed: int
+    cv: Any, X: Any, y: Floats, groups: Any, first_copy: Indices, seed: int
 ) -> list[Split]:
     """Return the folds on which the wrapped model's errors are measured."""
     if isinstance(cv, numbers.Integral):
         n_folds = min(int(cv), MAX_FOLDS)
         if groups is None:
-            return _stratified(n_folds, y, originals, seed)
-        return _grouped(n_folds, groups, originals, seed)
+            return _stratified_splits(n_folds, y, first_copy, seed)
+        return _grouped_splits(n_folds, groups, first_copy, seed)
     splits = _merged(limited_splits(cv, X, y, groups), len(y))
     if not splits:
         raise ValueError("cv gave no splits. A generator can be used only once.")
     if groups is None and _is_partition(splits, len(y)):
-        return _complete(np.isin(originals, test) for _, test in splits) or splits
-    unseen = (~np.isin(originals[train], originals[test]) for train, test in splits)
+        return (
+            _splits_from_masks(np.isin(first_copy, test) for _, test in splits)
+            or splits
+        )
+    is_no_copy = (
+        ~np.isin(first_copy[train], first_copy[test]) for train, test in splits
+    )
     return [
         Split(train[kept] if kept.any() else train, test)
-        for (train, test), kept in zip(splits, unseen, strict=True)
+        for (train, test), kept in zip(splits, is_no_copy, strict=True)
     ]
 
 
@@ -86,14 +91,14 @@ def _is_partition(splits: list[Split], n_rows: int) -> bool:
     )
 
 
-def _complete(held_out: Iterable[np.ndarray]) -> list[Split]:
+def _splits_from_masks(held_out: Iterable[np.ndarray]) -> list[Split]:
     masks = (mask for mask in held_out if mask.any() and not mask.all())
     return [Split(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
 
 
 def splits_of(folds: Indices) -> list[Split]:
     """Hold out the rows of each label in turn."""
-    return _complete(folds == fold for fold in np.unique(folds))
+    return _splits_from_masks(folds == fold for fold in np.unique(folds))
 
 
 def stratified_folds(
@@ -127,26 +132,30 @@ def stratified_folds(
     return folds
 
 
-def _stratified(n_folds: int, y: Floats, originals: Indices, seed: int) -> list[Split]:
-    rows, folds = np.unique(originals), np.zeros(len(y), np.intp)
+def _stratified_splits(
+    n_folds: int, y: Floats, first_copy: Indices, seed: int
+) -> list[Split]:
+    rows, folds = np.unique(first_copy), np.zeros(len(y), np.intp)
     folds[rows] = stratified_folds(y[rows], n_folds, np.random.RandomState(seed))
-    splits = splits_of(folds[originals])
+    splits = splits_of(folds[first_copy])
     if len(y) >= _MANY_ROWS:
-        return splits[: -(-_ENOUGH_CASES * len(splits) // len(y))]
+        return splits[: -(-_ENOUGH_HELD_OUT * len(splits) // len(y))]
     return splits
 
 
-def _grouped(n_folds: int, groups: Any, originals: Indices, seed: int) -> list[Split]:
-    labels, n_rows = np.unique(groups, return_inverse=True)[1], len(originals)
+def _grouped_splits(
+    n_folds: int, groups: Any, first_copy: Indices, seed: int
+) -> list[Split]:
+    labels, n_rows = np.unique(groups, return_inverse=True)[1], len(first_copy)
     if not labels.any():
         raise ValueError("groups must hold at least two groups; it holds one.")
-    links = coo_matrix((np.ones(n_rows), (labels, labels[originals])), (n_rows,) * 2)
-    units = connected_components(links, directed=False)[1][labels]
+    links = coo_matrix((np.ones(n_rows), (labels, labels[first_copy])), (n_rows,) * 2)
+    clusters = connected_components(links, directed=False)[1][labels]
     # Copies that tie most groups together would leave nothing to learn from.
-    units = labels if np.bincount(units).max() > n_rows / 2 else units
-    n_folds = min(n_folds, len(np.unique(units)))
+    clusters = labels if np.bincount(clusters).max() > n_rows / 2 else clusters
+    n_folds = min(n_folds, len(np.unique(clusters)))
     folds = GroupKFold(n_folds, shuffle=True, random_state=seed)
-    return [Split(*part) for part in folds.split(units, None, units)]
+    return [Split(*part) for part in folds.split(clusters, None, clusters)]
 
 
 def _merged(parts: Iterable[tuple[Any, Any]], n_rows: int) -> list[Split]:

@@ -31,7 +31,7 @@ def is_search(estimator: Any) -> bool:
 
 
 def layers(estimator: Any) -> list[Any]:
-    """List an unfitted estimator's wrappers from the outside in, then its core."""
+    """List an unfitted estimator's wrappers, and last its final regressor."""
     inner = None
     if isinstance(estimator, Pipeline):
         inner = estimator.steps[-1][1]
@@ -43,7 +43,7 @@ def layers(estimator: Any) -> list[Any]:
 
 
 def fitted_layers(fitted: Any, *, same_units: bool = False) -> list[Any]:
-    """List a fitted model's wrappers from the outside in, then its core.
+    """List a fitted model's wrappers from the outside in, and last its final regressor.
 
     With ``same_units`` it stops at a target transformer, inside which the units are
     not those of y.
@@ -58,10 +58,10 @@ def fitted_layers(fitted: Any, *, same_units: bool = False) -> list[Any]:
     return [fitted, *below]
 
 
-def final_core(estimator: Any) -> Any:
+def final_regressor(estimator: Any) -> Any:
     """Return the final regressor of an unfitted model, also if that is frozen."""
-    core = layers(estimator)[-1]
-    return fitted_layers(core)[-1] if isinstance(core, FrozenEstimator) else core
+    final = layers(estimator)[-1]
+    return fitted_layers(final)[-1] if isinstance(final, FrozenEstimator) else final
 
 
 def without_searches(fitted: Any) -> Any:
@@ -97,7 +97,7 @@ def _transformers(fitted: Any, same_units: bool = False) -> list[Any]:
     return [s for layer in chain for s in early_steps(layer) if not resamples(s)]
 
 
-def core_input(fitted: Any, X: Any, *, same_units: bool = False) -> Any:
+def final_input(fitted: Any, X: Any, *, same_units: bool = False) -> Any:
     """Return X as the last of the ``fitted_layers`` sees it."""
     steps = _transformers(fitted, same_units)
     X = own_copy(X) if steps else X

@@ -20,8 +20,8 @@ def weights_for(estimator: Any, weights: Floats | None) -> Floats | None:
     """
     if weights is None or not sklearn.__version__.startswith("1.6"):
         return weights
-    cores = final_candidates(estimator)
-    affected = any(isinstance(core, BayesianRidge) for core in cores)
+    finals = final_candidates(estimator)
+    affected = any(isinstance(final, BayesianRidge) for final in finals)
     return weights / weights.mean() if affected else weights
 
 

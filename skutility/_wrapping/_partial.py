@@ -29,7 +29,7 @@ def forecast_where_possible(model: Any, query: Query, order: Indices) -> Floats:
     return forecast
 
 
-def by_novelty(X: Any, split: Split) -> Indices:
+def order_by_new_categories(X: Any, split: Split) -> Indices:
     """Order the held-out rows so that those with a new category stand together.
 
     Which columns are categories is not known: text leads, then those with few values.

@@ -17,7 +17,7 @@ from skutility._input import (
     take_rows,
 )
 from skutility._wrapping._nesting import (
-    core_input,
+    final_input,
     fitted_layers,
     relabelled,
     without_searches,
@@ -58,11 +58,11 @@ class Query(NamedTuple):
 
 def _predict_point(model: Any, X: Any, params: dict[str, Any]) -> Any:
     """Predict one number for each row, also if the final regressor gives several."""
-    core, outer = (fitted_layers(model, same_units=same)[-1] for same in (False, True))
-    if core is outer or not has_several_outputs(core):
-        return point_forecast(core, predict_with(model, X, params))
+    final, outer = (fitted_layers(model, same_units=same)[-1] for same in (False, True))
+    if final is outer or not has_several_outputs(final):
+        return point_forecast(final, predict_with(model, X, params))
     # A target transformer can undo only one column.
-    inputs = core_input(model, X, same_units=True)
+    inputs = final_input(model, X, same_units=True)
     column = np.reshape(_predict_point(outer.regressor_, inputs, params), (-1, 1))
     return outer.transformer_.inverse_transform(column)
 

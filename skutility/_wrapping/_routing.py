@@ -38,7 +38,7 @@ _STEP_ALIAS = "step_weight"
 # Without routing, a search keeps "groups" for its splitter. So they travel to a nested
 # wrapper by this name.
 OUTER_GROUPS = "outer_groups"
-# Parameters about validation rows or columns may have the length of X by chance.
+# Parameters about validation rows or columns may happen to have the length of X.
 _NOT_ABOUT_ROWS = re.compile(
     r"(^|_)(eval|val|valid|validation|test|holdout|features?|coef)(_|$)"
 )
@@ -82,15 +82,15 @@ def resolve_aliases(router: Any, method: str, params: dict[str, Any]) -> dict[st
     return {k: v for k, v in params.items() if k not in asked} | dict(routed)
 
 
-def _accepts_weights(core: Any) -> bool:
-    if isinstance(core, TransformedTargetRegressor) and core.regressor is None:
+def _accepts_weights(final: Any) -> bool:
+    if isinstance(final, TransformedTargetRegressor) and final.regressor is None:
         return True
     # These two take weights among their **fit_params.
-    if not isinstance(core, StackingRegressor | VotingRegressor) and not (
-        hasattr(core, "get_params") and has_fit_parameter(core, "sample_weight")
+    if not isinstance(final, StackingRegressor | VotingRegressor) and not (
+        hasattr(final, "get_params") and has_fit_parameter(final, "sample_weight")
     ):
         return False
-    return all(map(_accepts_weights, filter(predicts_numbers, nested(core))))
+    return all(map(_accepts_weights, filter(predicts_numbers, nested(final))))
 
 
 def takes_weights(estimator: Any) -> bool:
@@ -102,7 +102,9 @@ def takes_weights(estimator: Any) -> bool:
 
 def warn_if_weights_are_ignored(estimator: Any) -> None:
     """LightGBM leaves weights to a custom objective, and is silent if it takes none."""
-    parts = [p for core in final_candidates(estimator) for p in (core, *nested(core))]
+    parts = [
+        p for final in final_candidates(estimator) for p in (final, *nested(final))
+    ]
     boosters = [part for part in parts if hasattr(type(part), "booster_")]
     objectives = [getattr(booster, "objective", None) for booster in boosters]
     objectives += [v for k, v in grid_values(estimator) if plain_name(k) == "objective"]
@@ -117,23 +119,23 @@ def warn_if_weights_are_ignored(estimator: Any) -> None:
         )
 
 
-def _can_request_weights(core: Any) -> bool:
+def _can_request_weights(final: Any) -> bool:
     """Tell whether a request would bring weights to a regressor, and do no harm.
 
     An ensemble would drop them for members that did not ask, and ``RidgeCV`` refuses
     them on behalf of its scorer.
     """
-    if not hasattr(core, "set_fit_request"):
+    if not hasattr(final, "set_fit_request"):
         return False
     try:
-        routing = get_routing_for_object(core)
+        routing = get_routing_for_object(final)
         if not isinstance(routing, MetadataRouter):
             return True
-        asking = clone(core).set_fit_request(sample_weight=True)
+        asking = clone(final).set_fit_request(sample_weight=True)
         process_routing(asking, "fit", sample_weight=np.ones(1))
     except (NotImplementedError, TypeError, ValueError):
         return False
-    return not any(map(predicts_numbers, nested(core)))
+    return not any(map(predicts_numbers, nested(final)))
 
 
 def _prefix(wrappers: list[Any]) -> str:
@@ -157,10 +159,12 @@ def _by_prefix(model: Any, params: dict[str, Any]) -> dict[str, Any]:
     chain, steps = layers(model), _steps(model)
     result: dict[str, Any] = {}
     for name, value in params.items():
-        takers = [key for key, step in steps.items() if consumes(step, "fit", name)]
-        if name != "sample_weight" and (not takers or consumes(chain[-1], "fit", name)):
-            takers.append("" if "__" in name else _prefix(chain[:-1]))
-        result |= {key + name: value for key in takers}
+        receivers = [key for key, step in steps.items() if consumes(step, "fit", name)]
+        if name != "sample_weight" and (
+            not receivers or consumes(chain[-1], "fit", name)
+        ):
+            receivers.append("" if "__" in name else _prefix(chain[:-1]))
+        result |= {key + name: value for key in receivers}
     return result
 
 
@@ -181,7 +185,9 @@ def _ends_in_wrapper(model: Any) -> bool:
         for name, value in grid_values(model)
         if predicts_numbers(value) and "estimator" not in name.split("__")
     ]
-    return all(hasattr(type(core), "_query") for core in (layers(model)[-1], *swapped))
+    return all(
+        hasattr(type(final), "_query") for final in (layers(model)[-1], *swapped)
+    )
 
 
 def _redirect_steps(model: Any, weights: Floats | None) -> dict[str, Any]:
@@ -202,18 +208,18 @@ def _routed(model: Any, weights: Weights, groups: Any) -> dict[str, Any] | None:
     """Request weights and name our parameters; None if routing would lose some."""
     own: dict[str, Any] = {}
     if weights.regressor is not None:
-        cores = final_candidates(model)
-        if not all(map(_can_request_weights, cores)):
+        finals = final_candidates(model)
+        if not all(map(_can_request_weights, finals)):
             return None
-        name = "sample_weight" if model is cores[0] else _ALIAS
-        for core in cores:
-            core.set_fit_request(sample_weight=model is core or name)
+        name = "sample_weight" if model is finals[0] else _ALIAS
+        for final in finals:
+            final.set_fit_request(sample_weight=model is final or name)
         if not consumes(model, "fit", name):
             return None
         own = {name: weights.regressor}
         if weights.scorer is not None and name == _ALIAS:
             # RidgeCV's scorer asks too, and would be given two kinds of weights.
-            clashes = any(consumes(core, "fit", "sample_weight") for core in cores)
+            clashes = any(consumes(final, "fit", "sample_weight") for final in finals)
             if clashes or weights.scorer is not weights.steps:
                 own |= _redirect_steps(model, weights.steps)
             if not clashes and consumes(model, "fit", "sample_weight"):
@@ -225,7 +231,7 @@ def _routed(model: Any, weights: Weights, groups: Any) -> dict[str, Any] | None:
     return None if _grouped_searches(model) else own
 
 
-def address(
+def address_params(
     estimator: Any, weights: Weights, groups: Any, params: dict[str, Any]
 ) -> tuple[Any, dict[str, Any], bool]:
     """Return a clone, the parameters for its ``fit``, and whether that needs routing.
@@ -254,7 +260,7 @@ def address(
 
 
 def plain_name(name: str) -> str:
-    """Return a parameter's name without the steps that lead to its taker."""
+    """Return a parameter's name without the steps that lead to its receiver."""
     return name.rpartition("__")[2]
 
 
@@ -267,14 +273,14 @@ def shared_with_predict(
     estimator: Any, params: dict[str, Any], n_rows: int
 ) -> dict[str, Any]:
     """Pick the per-row fit parameters that the final regressor's ``predict`` takes."""
-    core = layers(estimator)[-1]
+    final = layers(estimator)[-1]
     per_row = {plain_name(k): v for k, v in params.items() if is_per_row(k, v, n_rows)}
-    if not per_row or not hasattr(core, "predict"):
+    if not per_row or not hasattr(final, "predict"):
         return {}
-    taken = inspect.signature(core.predict).parameters
+    taken = inspect.signature(final.predict).parameters
     for name in sorted(set(per_row).intersection(OFFSETS).difference(taken)):
         warn(
-            f"{name} is an offset that the predict method of {type(core).__name__} "
+            f"{name} is an offset that the predict method of {type(final).__name__} "
             "cannot take, so its forecasts leave it out. If it is the logarithm of an "
             "exposure, pass exposure= to fit and predict instead.",
         )

@@ -1,4 +1,4 @@
-"""Fit the wrapped model on all rows, and on folds for forecasts of unseen rows."""
+"""Fit the wrapped model on all rows, and on folds for out-of-fold forecasts."""
 
 import copy
 import numbers
@@ -25,8 +25,14 @@ from skutility._input import (
     take_rows,
     warn,
 )
+from skutility._wrapping._best_model import params_for_best_model, with_best_models
 from skutility._wrapping._exposure import exposure_unit, in_unit, validation_as_rates
-from skutility._wrapping._folds import Split, check_groups, find_originals, make_splits
+from skutility._wrapping._folds import (
+    Split,
+    check_groups,
+    find_first_copies,
+    make_splits,
+)
 from skutility._wrapping._nesting import (
     draw_seed,
     is_search,
@@ -37,12 +43,15 @@ from skutility._wrapping._nesting import (
     unfitted_copy,
 )
 from skutility._wrapping._old_releases import check_score_gets, weights_for
-from skutility._wrapping._partial import by_novelty, forecast_where_possible
+from skutility._wrapping._partial import (
+    forecast_where_possible,
+    order_by_new_categories,
+)
 from skutility._wrapping._query import Query, check_exposure, rows_in
 from skutility._wrapping._routing import (
     OUTER_GROUPS,
     Weights,
-    address,
+    address_params,
     is_per_row,
     resolve_aliases,
     shared_with_predict,
@@ -51,12 +60,7 @@ from skutility._wrapping._routing import (
     weighted_resample,
 )
 from skutility._wrapping._scoring import unweighted_scoring
-from skutility._wrapping._winner import params_for_winner, with_winners
 
-# Enough rows to compare two forecasts, and few enough to make one block.
-_TRIED_ROWS = 2000
-# So few twins tell nothing of new rows.
-_FEW_TWINS = 100
 # What cv=None stands for in scikit-learn.
 FOLDS = 5
 _IN_A_FOLD = (
@@ -107,9 +111,9 @@ class Fold(NamedTuple):
 class Training:
     """Everything that one fit of the wrapped model needs; workers get a copy.
 
-    ``weights`` are ``user_weights`` times those of a utility, if it adds any. If
-    some of ``y`` are draws in place of censored values, ``least`` has those values, and
-    NaN in the other rows. The exposure of the ``rows`` is counted in ``exposure_unit``.
+    ``weights`` are ``user_weights`` times those of a utility, if it adds any. Where
+    ``y`` is imputed, ``censored_at`` has the recorded value; elsewhere it is NaN. The
+    exposure of the ``rows`` is counted in multiples of ``exposure_unit``.
     """
 
     estimator: Any
@@ -121,7 +125,7 @@ class Training:
     cv: Any
     params: dict[str, Any]
     seed: int
-    least: Floats
+    censored_at: Floats
     exposure_unit: float
 
     @classmethod
@@ -152,20 +156,21 @@ class Training:
             groups = outer
         shared = shared_with_predict(estimator, params, n_rows)
         check_score_gets(dict.fromkeys([*shared, *["exposure"] * bool(unit)]), X)
+        is_seeded = wrapper.random_state is not None
         return cls(
-            unfitted_copy(estimator)
-            if wrapper.random_state is None
-            else seeded(estimator, seed),
-            Query(X, in_units, shared),
-            target,
-            weights,
-            weights,
-            None if groups is None else check_groups(groups, n_rows),
-            FOLDS if wrapper.cv is None else wrapper.cv,
-            params,
-            seed,
-            np.broadcast_to(np.nan, n_rows),
-            unit or 1.0,
+            estimator=seeded(estimator, seed)
+            if is_seeded
+            else unfitted_copy(estimator),
+            rows=Query(X, in_units, shared),
+            y=target,
+            weights=weights,
+            user_weights=weights,
+            groups=None if groups is None else check_groups(groups, n_rows),
+            cv=FOLDS if wrapper.cv is None else wrapper.cv,
+            params=params,
+            seed=seed,
+            censored_at=np.broadcast_to(np.nan, n_rows),
+            exposure_unit=unit or 1.0,
         )
 
     @property
@@ -173,7 +178,7 @@ class Training:
         return bool((tags := tags_of(self.estimator)) and tags.input_tags.pairwise)
 
     @property
-    def needed(self) -> tuple[str, ...]:
+    def required_keywords(self) -> tuple[str, ...]:
         """The names of what ``predict`` must be given for each row."""
         return ("exposure",) * (self.rows.exposure is not None) + (*self.rows.params,)
 
@@ -184,8 +189,8 @@ class Training:
         return np.ones(len(self.y)) if given is None else given / given.max()
 
     @property
-    def counted(self) -> Floats:
-        """The target of the rows that have a weight."""
+    def counted_y(self) -> Floats:
+        """The target of the rows that count, which have a positive weight."""
         return self.y if self.user_weights is None else self.y[self.user_weights > 0]
 
     @property
@@ -194,40 +199,29 @@ class Training:
         return any(map(is_search, layers(self.estimator)))
 
     def after_search(self, fitted: Any) -> Self:
-        """Return the same rows, for the winner of the search in ``fitted``."""
+        """Return the same rows, for the best model of the search in ``fitted``."""
         if not self.searches:
             return self
-        winner = with_winners(self.estimator, fitted)
-        params = params_for_winner(self.estimator, winner, self.params)
-        return replace(self, estimator=winner, params=params)
+        best = with_best_models(self.estimator, fitted)
+        params = params_for_best_model(self.estimator, best, self.params)
+        return replace(self, estimator=best, params=params)
 
     @cached_property
-    def originals(self) -> Indices:
+    def first_copy(self) -> Indices:
         """The position of the first row of which each row is an exact copy."""
-        return find_originals(self.rows.X, self.y)
+        return find_first_copies(self.rows.X, self.y)
 
     @property
-    def shuffled(self) -> bool:
-        """Whether the user has left it open how the rows are related."""
+    def may_shuffle(self) -> bool:
+        """Whether neither ``groups`` nor a splitter says how the rows are related."""
         return isinstance(self.cv, numbers.Integral) and self.groups is None
-
-    @cached_property
-    def catalogue(self) -> Indices:
-        """Some rows that have a twin, if new rows may well repeat them too.
-
-        That is so where most rows have one, unless all were copied alike, or ``groups``
-        or a splitter say what new rows are like.
-        """
-        counts = np.bincount(self.originals)[self.originals]
-        twins = np.flatnonzero((counts > counts.min()) & (self.case_weights > 0))
-        if not self.shuffled or len(twins) <= max(len(counts) / 2, _FEW_TWINS):
-            return twins[:0]
-        return twins[:: 1 + len(twins) // _TRIED_ROWS]
 
     def splits(self) -> list[Split]:
         """Return the folds of ``cv``; the same rows get the same ones, for any seed."""
-        y = np.where(self.case_weights > 0, self.y, 0) if self.shuffled else self.y
-        return make_splits(self.cv, self.rows.X, y, self.groups, self.originals, seed=0)
+        y = np.where(self.case_weights > 0, self.y, 0) if self.may_shuffle else self.y
+        return make_splits(
+            self.cv, self.rows.X, y, self.groups, self.first_copy, seed=0
+        )
 
     def _select(self, rows: Indices, train: Indices) -> Query:
         query = self.rows.take(rows)
@@ -254,7 +248,7 @@ class Training:
             rows, own = rows[weighted_resample(own[rows], self.seed)], None
             # The resample is weighted already.
             weights = Weights(None, None, None)
-        model, params, routing = address(
+        model, params, routing = address_params(
             self.estimator, weights._replace(regressor=own), self.groups, self.params
         )
         if rows is None:
@@ -276,7 +270,7 @@ class Training:
         return model
 
     def check_weights(self) -> None:
-        """Object where weights would not do what they should."""
+        """Warn or raise where weights would not have their intended effect."""
         if self.weights is None and self.rows.exposure is None:
             return
         if takes_weights(self.estimator):
@@ -310,5 +304,5 @@ class Training:
             return Fold(query.forecast(model), model if keep_model else None, None)
         except Exception as error:
             error.add_note(_IN_A_FOLD)
-            order = by_novelty(self.rows.X, split)
+            order = order_by_new_categories(self.rows.X, split)
             return Fold(forecast_where_possible(model, query, order), None, error)

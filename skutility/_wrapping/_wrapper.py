@@ -12,14 +12,15 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._input import StampedEstimator, names_of, own_copy, with_columns
+from skutility._input import names_of, own_copy, with_columns
+from skutility._persistence import StorableEstimator
 from skutility._wrapping._nesting import early_steps, fitted_layers
 from skutility._wrapping._query import Query, make_query, predict_with
 from skutility._wrapping._routing import resolve_aliases
 from skutility._wrapping._training import Training, inherit_tags
 
 
-class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
+class Wrapper(MetaEstimatorMixin, RegressorMixin, StorableEstimator):
     """An estimator around ``estimator``, whose fitted clone is ``estimator_``."""
 
     estimator: Any
@@ -38,12 +39,12 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
     __metadata_request__predict = {"exposure": True}  # noqa: RUF012
     __metadata_request__score = {"exposure": True, "censored": True}  # noqa: RUF012
 
-    def _keep(self, model: Any, training: Training) -> None:
+    def _store_fit(self, model: Any, training: Training) -> None:
         """Store the fitted model, and what new rows must be like."""
-        self.estimator_, self._needed_ = model, training.needed
+        self.estimator_, self._needed_ = model, training.required_keywords
         self._columns_ = names_of(training.rows.X)
         self.exposure_unit_ = training.exposure_unit
-        self._censored_ = not np.isnan(training.least).all()
+        self._censored_ = not np.isnan(training.censored_at).all()
 
     def _query(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]

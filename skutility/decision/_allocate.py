@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +11,9 @@ from numpy.typing import ArrayLike
 from skutility._input import Floats, as_row_values, blocks, check_number
 from skutility.decision._allowed import Allowed, Choices, RowBounds
 from skutility.decision._best import extent
-from skutility.decision._knapsack import Menu, solve
+from skutility.decision._knapsack import Options, solve
 from skutility.decision._open_ends import check_bounded
+from skutility.decision._problem import DecisionProblem
 from skutility.decision._search import QUICK, THOROUGH, Search
 from skutility.distribution import Distribution, as_distribution, row_blocks
 from skutility.utility import (
@@ -23,11 +25,11 @@ from skutility.utility import (
     take_values,
 )
 
-# With up to this many rows each one matters, and gets a finer menu of actions.
+# With up to this many rows each one matters, and gets a finer choice of actions.
 _FEW_ROWS = 2000
 _STEPS_FOR_FEW, _STEPS_FOR_MANY = 257, 17
 # Shares of the budget that are held back in turn, against errors of rounding.
-_HAIRS = (0, 1e-13, 1e-10)
+_RESERVES = (0, 1e-13, 1e-10)
 
 
 def allocate(
@@ -101,16 +103,16 @@ def allocate(
     wanted = check_bounded(np.where(np.isinf(wanted), most, wanted))
     if _spent(cost, wanted) <= budget:
         return wanted
-    menus = [*_menus(given, payoff, values, search, wanted, cost, spare)]
-    # Sums in another order may round up; then a hair less is handed out.
-    for hair in _HAIRS:
+    shortage = _Shortage(given, payoff, values, search, cost, wanted)
+    options = [*shortage.options(spare)]
+    # Sums in another order may round up; then slightly less is handed out.
+    for reserve in _RESERVES:
         with np.errstate(all="ignore"):
-            actions = solve(menus, max(spare - hair * (abs(budget) + abs(least)), 0))
-        if _spent(cost, actions) <= budget or (actions == low).all():
-            left = budget - _spent(cost, actions)
-            more = _topped_up(
-                given, payoff, values, search, actions, wanted, cost, left
+            actions = solve(
+                options, max(spare - reserve * (abs(budget) + abs(least)), 0)
             )
+        if _spent(cost, actions) <= budget or (actions == low).all():
+            more = shortage.topped_up(actions, budget - _spent(cost, actions))
             return more if _spent(cost, more) <= budget else actions
     raise ValueError(
         f"budget is {budget:g}, which is too little to give every row an action whose "
@@ -128,53 +130,57 @@ def _affordable(cost: Floats, spare: float) -> Floats:
     return np.divide(spare, cost, out=np.full(len(cost), np.inf), where=cost > 0)
 
 
-def _menus(
-    given: Distribution,
-    payoff: Payoff,
-    values: RowValues,
-    search: Search,
-    wanted: Floats,
-    cost: Floats,
-    spare: float,
-) -> Iterator[Menu]:
-    """List actions from the least up to what each row wants, or could at most get."""
-    allowed, few = search.allowed, len(given) <= _FEW_ROWS
-    most = allowed.around(np.minimum(wanted, allowed.low + _affordable(cost, spare)))[0]
-    shares = np.linspace(0, 1, _STEPS_FOR_FEW if few else _STEPS_FOR_MANY)
-    effort = (THOROUGH if few else QUICK)._replace(outcomes=len(shares))
-    for rows in blocks(
-        len(given), width=max(len(shares), given.outcomes.shape[1] // 2)
-    ):
-        stakes = search.cut(given[rows], payoff, take_values(values, rows))
-        top, here = most[rows, None], search.take(rows)
-        low = np.reshape(here.allowed.low, (-1, 1))
-        steps = here.allowed.nearest(low + (top - low) * shares)
-        tried = np.minimum(np.c_[steps, top, here.candidates(stakes, effort)], top)
-        tried = _distinct(np.sort(np.where(cost[rows, None] > 0, tried, top)))
-        yield Menu(rows, tried, stakes.expected(tried), cost[rows])
+class _Shortage(NamedTuple):
+    """Rows whose best actions, ``wanted``, together cost more than the budget."""
 
+    distribution: Distribution
+    payoff: Payoff
+    values: RowValues
+    search: Search
+    cost: Floats
+    wanted: Floats
 
-def _topped_up(
-    given: Distribution,
-    payoff: Payoff,
-    values: RowValues,
-    search: Search,
-    actions: Floats,
-    wanted: Floats,
-    cost: Floats,
-    left: float,
-) -> Floats:
-    """Give what falls between two steps of the menu to the row that gains most."""
-    share = 1 if search.allowed.discrete else 1 - _HAIRS[-1]
-    reach = _affordable(cost, max(left, 0) * share)
-    more = search.allowed.around(np.minimum(actions + reach, wanted))[0]
-    gain = np.empty(len(given))
-    for rows in row_blocks(given):
-        stakes = search.cut(given[rows], payoff, take_values(values, rows))
-        worth = stakes.expected(np.c_[actions[rows], more[rows]])
-        stakes.check_defined(actions[rows, None], worth[:, :1])
-        gain[rows] = worth[:, 1] - worth[:, 0]
-    return np.where((np.arange(len(gain)) == gain.argmax()) & (gain > 0), more, actions)
+    def _problem(self, rows: slice) -> DecisionProblem:
+        values = take_values(self.values, rows)
+        return self.search.problem(self.distribution[rows], self.payoff, values)
+
+    def options(self, spare: float) -> Iterator[Options]:
+        """List actions from the least up to what each row wants, or could afford."""
+        allowed, cost, (n_rows, width) = (
+            self.search.allowed,
+            self.cost,
+            self.distribution.outcomes.shape,
+        )
+        most = np.minimum(self.wanted, allowed.low + _affordable(cost, spare))
+        most, few = allowed.around(most)[0], n_rows <= _FEW_ROWS
+        shares = np.linspace(0, 1, _STEPS_FOR_FEW if few else _STEPS_FOR_MANY)
+        effort = (THOROUGH if few else QUICK)._replace(outcomes=len(shares))
+        for rows in blocks(n_rows, width=max(len(shares), width // 2)):
+            problem, top, here = (
+                self._problem(rows),
+                most[rows, None],
+                self.search.take(rows),
+            )
+            low = np.reshape(here.allowed.low, (-1, 1))
+            steps = here.allowed.nearest(low + (top - low) * shares)
+            tried = np.minimum(np.c_[steps, top, here.candidates(problem, effort)], top)
+            tried = _distinct(np.sort(np.where(cost[rows, None] > 0, tried, top)))
+            yield Options(rows, tried, problem.objective(tried), cost[rows])
+
+    def topped_up(self, actions: Floats, left: float) -> Floats:
+        """Give what falls between two options to the row that gains most from it."""
+        allowed = self.search.allowed
+        share = 1 if allowed.discrete else 1 - _RESERVES[-1]
+        affordable = _affordable(self.cost, max(left, 0) * share)
+        more = allowed.around(np.minimum(actions + affordable, self.wanted))[0]
+        gain = np.empty(len(actions))
+        for rows in row_blocks(self.distribution):
+            problem = self._problem(rows)
+            utility = problem.objective(np.c_[actions[rows], more[rows]])
+            problem.check_defined(actions[rows, None], utility[:, :1])
+            gain[rows] = utility[:, 1] - utility[:, 0]
+        is_best = (np.arange(len(gain)) == gain.argmax()) & (gain > 0)
+        return np.where(is_best, more, actions)
 
 
 def _distinct(tried: Floats) -> Floats:

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import MAX_CHOICES, Floats, Indices, as_floats, check_limit
+from skutility._persistence import storable
 from skutility.utility import Limit, refuse_rows, row_limits
 
 Choices: TypeAlias = Literal["integer"] | ArrayLike | None
 RowBounds: TypeAlias = tuple[ArrayLike | None, ArrayLike | None]
 
 # A list of up to this many choices is tried whole; a longer one is searched.
-SHORT_LIST = 256
+_SHORT_LIST = 256
 
 
+@storable
 @dataclass(frozen=True)
 class Allowed:
     """Any value from ``low`` to ``high``, only ``whole`` ones, or those ``listed``.
@@ -66,9 +68,9 @@ class Allowed:
         return self.whole or self.listed is not None
 
     @property
-    def few(self) -> Floats | None:
+    def short_list(self) -> Floats | None:
         """All choices, if they are a short list."""
-        short = self.listed is not None and len(self.listed) <= SHORT_LIST
+        short = self.listed is not None and len(self.listed) <= _SHORT_LIST
         return self.listed if short else None
 
     def clip(self, values: Limit) -> Floats:

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from skutility._input import Floats, as_row_values
 from skutility.decision._allowed import Allowed, Choices, RowBounds
 from skutility.decision._open_ends import check_bounded
+from skutility.decision._problem import DecisionProblem
 from skutility.decision._search import THOROUGH, Search
-from skutility.decision._stakes import Stakes
 from skutility.distribution import Distribution, as_distribution, row_blocks
 from skutility.utility import (
     UtilityLike,
@@ -120,9 +120,9 @@ def expected_utility(
     actions = as_row_values(y_pred, "y_pred", len(given)).astype(np.float64)
     return np.concatenate(
         [
-            Stakes.of(given[rows], payoff, take_values(values, rows)).worth(
-                actions[rows]
-            )
+            DecisionProblem.of(
+                given[rows], payoff, take_values(values, rows)
+            ).expected_utility(actions[rows])
             for rows in row_blocks(given)
         ]
     )

@@ -13,48 +13,48 @@ _BEAM = 8
 # Halving on a log scale crosses the whole range of floats in fewer rounds than this.
 _MAX_ROUNDS = 200
 # A neighbour under this share of a gap's width holds a jump or a rounding error.
-_SLIVER = 1e-6
+_NEGLIGIBLE_WIDTH = 1e-6
 
 
 @np.errstate(all="ignore")
 def maximise(
-    worth_of: Callable[[Indices, Floats], Floats],
+    utility_of: Callable[[Indices, Floats], Floats],
     first: Floats,
     outcomes: Floats,
     allowed: Allowed,
-    hair: Floats,
+    tolerance: Floats,
 ) -> tuple[Floats, Floats]:
-    """Return the rising actions that were tried in each row, and their worth.
+    """Return the actions that were tried in each row, sorted, and their utility.
 
     After the ``first`` ones, each round splits the gaps that may hide a better action,
-    until they are a ``hair`` wide. ``worth_of`` prices actions of the rows named.
+    until they are within the ``tolerance``. ``utility_of`` gets rows and actions.
     """
     first, outcomes = np.sort(first), np.ascontiguousarray(outcomes)
     distinct = np.diff(first, prepend=-np.inf) > 0
     row, action = np.nonzero(distinct)[0], first[distinct]
-    worth, finished = worth_of(row, action), []
+    utility, finished = utility_of(row, action), []
     for _ in range(_MAX_ROUNDS):
-        gap, bound = _hopeful(row, action, worth, hair)
+        gap, bound = _promising(row, action, utility, tolerance)
         own, left, right = row[gap], action[gap], action[gap + 1]
-        new, fits = _middle(left, right, outcomes, own, allowed, hair[own])
+        new, fits = _middle(left, right, outcomes, own, allowed, tolerance[own])
         kept = np.flatnonzero(fits)[np.lexsort((-bound[fits], own[fits]))]
         rank = np.arange(len(kept)) - own[kept].searchsorted(own[kept])
         if not len(kept := np.sort(kept[rank < _BEAM])):
             break
         gap, own, new = gap[kept], own[kept], new[kept]
         row, action = np.insert(row, gap + 1, own), np.insert(action, gap + 1, new)
-        worth = np.insert(worth, gap + 1, worth_of(own, new))
-        going = np.bincount(own, minlength=len(first)).take(row) > 0
-        finished.append((row[~going], action[~going], worth[~going]))
-        row, action, worth = row[going], action[going], worth[going]
-    parts = zip(*finished, (row, action, worth), strict=True)
-    row, action, worth = map(np.concatenate, parts)
-    at = by_row(row, len(first))
-    return action[at], worth[at]
+        utility = np.insert(utility, gap + 1, utility_of(own, new))
+        active = np.bincount(own, minlength=len(first)).take(row) > 0
+        finished.append((row[~active], action[~active], utility[~active]))
+        row, action, utility = row[active], action[active], utility[active]
+    parts = zip(*finished, (row, action, utility), strict=True)
+    row, action, utility = map(np.concatenate, parts)
+    at = entries_by_row(row, len(first))
+    return action[at], utility[at]
 
 
 def best_constant(
-    worth_of: Callable[[Floats], Floats],
+    utility_of: Callable[[Floats], Floats],
     first: Floats,
     y: Floats,
     allowed: Allowed,
@@ -65,22 +65,26 @@ def best_constant(
 
     Ties go towards the anchor, and ``precision`` is a share of the range of ``y``.
     """
-    hair = np.full(1, precision * np.ptp(y) * (not allowed.discrete))
-    tried, worth = maximise(
-        lambda _, action: worth_of(action), first[None], np.sort(y)[None], allowed, hair
+    tolerance = np.full(1, precision * np.ptp(y) * (not allowed.discrete))
+    tried, utility = maximise(
+        lambda _, action: utility_of(action),
+        first[None],
+        np.sort(y)[None],
+        allowed,
+        tolerance,
     )
-    return choose(tried, worth, np.full((1, 1), anchor), hair)
+    return choose(tried, utility, np.full((1, 1), anchor), tolerance)
 
 
-def by_row(row: Indices, n_rows: int) -> Indices:
+def entries_by_row(row: Indices, n_rows: int) -> Indices:
     """Tabulate the positions of each row's entries; its last one fills the line."""
     counts = np.bincount(row, minlength=n_rows)[:, None]
-    places = np.minimum(np.arange(counts.max()), counts - 1)
-    return np.argsort(row, kind="stable")[counts.cumsum(axis=0) - counts + places]
+    positions = np.minimum(np.arange(counts.max()), counts - 1)
+    return np.argsort(row, kind="stable")[counts.cumsum(axis=0) - counts + positions]
 
 
-def _hopeful(
-    row: Indices, action: Floats, worth: Floats, hair: Floats
+def _promising(
+    row: Indices, action: Floats, utility: Floats, tolerance: Floats
 ) -> tuple[Indices, Floats]:
     """Return the gaps that may hide a better action or the end of a tie, with bounds.
 
@@ -89,12 +93,12 @@ def _hopeful(
     """
     counts = np.bincount(row)
     counts = counts[counts > 0]
-    top = np.maximum.reduceat(worth, counts.cumsum() - counts).repeat(counts)[1:]
-    noise, left, right = TIE * np.abs(top), worth[:-1], worth[1:]
+    top = np.maximum.reduceat(utility, counts.cumsum() - counts).repeat(counts)[1:]
+    noise, left, right = TIE * np.abs(top), utility[:-1], utility[1:]
     width = np.where(row[1:] == row[:-1], np.diff(action), np.nan)
     rise = right - left
     before, after = (
-        np.where(other > _SLIVER * width, its_rise / other * width, np.nan)
+        np.where(other > _NEGLIGIBLE_WIDTH * width, its_rise / other * width, np.nan)
         for other, its_rise in zip(_beside(width), _beside(rise), strict=True)
     )
     # Far out, rounding may swallow all that a line would gain.
@@ -103,10 +107,10 @@ def _hopeful(
     bound = np.fmin(forward, backward)
     bound = np.where(after > rise + noise, np.fmax(bound, forward), bound)
     bound = np.where(before < rise - noise, np.fmax(bound, backward), bound)
-    level = (np.minimum(left, right) >= top - noise) & (width > hair[row[1:]])
+    level = (np.minimum(left, right) >= top - noise) & (width > tolerance[row[1:]])
     ends_tie = (np.fmax(*_beside(level)) == 1) & ~level
-    blind = np.isnan(before) & np.isnan(after) & (np.maximum(left, right) > -np.inf)
-    gap = np.flatnonzero(((bound > top + noise) | ends_tie | blind) & (width > 0))
+    no_slope = np.isnan(before) & np.isnan(after) & (np.maximum(left, right) > -np.inf)
+    gap = np.flatnonzero(((bound > top + noise) | ends_tie | no_slope) & (width > 0))
     return gap, bound[gap]
 
 
@@ -121,9 +125,9 @@ def _middle(
     outcomes: Floats,
     row: Indices,
     allowed: Allowed,
-    hair: Floats,
+    tolerance: Floats,
 ) -> tuple[Floats, Mask]:
-    """Return an action inside each gap, and whether there is one worth trying.
+    """Return an action inside each gap, and whether there is one utility trying.
 
     Payoffs often have a corner where ŷ equals an outcome, so it is the middle one of
     the outcomes inside. If there are none it is halfway, on a scale that turns
@@ -139,7 +143,7 @@ def _middle(
     far = center + unit * np.sinh(ends.mean(axis=0))
     halfway = np.where(right - left > unit, far, left / 2 + right / 2)
     middle = np.where(first < last, outcomes[row, (first + last - 1) // 2], halfway)
-    fits = (low < right) & ((first < last) | (right - left > hair))
+    fits = (low < right) & ((first < last) | (right - left > tolerance))
     return allowed.nearest(middle.clip(low, high)), fits
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from skutility._input import Floats
 from skutility.decision._allowed import Allowed
-from skutility.decision._probes import tried
+from skutility.decision._probes import try_payoff
 from skutility.utility import Limit, Payoff, RowValues, Surface, take_values
 
 # The payoff of this many training rows is tried at these distances beyond the target,
@@ -59,7 +59,7 @@ def useful_range(
         if np.isfinite(bound) or (sign * y <= 0).all():
             continue
         actions = allowed.nearest(ends[side] + sign * np.ptp(y) * _DISTANCES)
-        table = tried(payoff, y[rows, None], actions[None], own)
+        table = try_payoff(payoff, y[rows, None], actions[None], own)
         with np.errstate(all="ignore"):
             record = np.fmax.accumulate(table, axis=1)
             rises = np.diff(record) > _ROUNDING * np.abs(record[:, 1:])

@@ -18,7 +18,7 @@ _PAIRED, _MOSTLY = 21, 0.95
 _IN_UNITS = 3
 
 
-def tried(payoff: Payoff, y: Floats, pred: Floats, row: RowValues) -> Floats:
+def try_payoff(payoff: Payoff, y: Floats, pred: Floats, row: RowValues) -> Floats:
     """Return the payoff of values about which the user promised nothing, or NaN."""
     try:
         return payoff.trial(y, pred, **row)
@@ -41,10 +41,10 @@ def defined_range(
     def accepts(trials: Floats, known: float) -> bool:
         values = np.r_[trials, known]
         tables = (
-            tried(payoff, values[:, None], among.nearest(values)[None, :], row)
+            try_payoff(payoff, values[:, None], among.nearest(values)[None, :], row)
             for among in (allowed, free)
         )
-        # A steep side may overflow far from the outcome; that is ruin, not an error.
+        # A steep side may overflow far from the outcome; that is a huge loss.
         return any(np.isfinite(table.max(axis=1)).all() for table in tables)
 
     limits = []
@@ -80,7 +80,8 @@ def find_spikes(
     )
     y = np.quantile(outcomes, [0.5], method="nearest")
     at, left, right = (
-        tried(payoff, y, round_values + shift * step, row) for shift in (0, -0.3, 0.3)
+        try_payoff(payoff, y, round_values + shift * step, row)
+        for shift in (0, -0.3, 0.3)
     )
     with np.errstate(all="ignore"):
         gain = at - np.maximum(left, right)
@@ -105,7 +106,10 @@ def check_on_target(
         return
     rows = np.argsort(y)[np.linspace(0, len(y) - 1, _PAIRED).astype(np.intp)]
     truth, row = y[rows, None], take_values(values, rows[:, None])
-    allowed, some = allowed.take(rows), y[rows] if allowed.few is None else allowed.few
+    allowed, some = (
+        allowed.take(rows),
+        y[rows] if allowed.short_list is None else allowed.short_list,
+    )
     actions = allowed.nearest(np.tile(some, (_PAIRED, 1)))
     # An array that the function closes over cannot have the length of both calls.
     payoff.trial(truth[1:], actions[1:, :1], **take_values(row, slice(1, None)))
@@ -125,12 +129,12 @@ def _is_loss(
     if allowed.listed is not None and len(np.unique(exact)) < _IN_UNITS:
         return False
     with np.errstate(all="ignore"):
-        excess = table - tried(payoff, truth, exact, row)
+        excess = table - try_payoff(payoff, truth, exact, row)
     if (excess > 0).sum() <= _MOSTLY * (np.abs(excess) > 0).sum():
         return False
     if allowed.listed is not None:
         return True
-    # A bid that only equals the rival's may lose, though a hair more is the best.
-    hair = 1e-9 * np.ptp(truth) * np.array([-1, 1])
-    beside = tried(payoff, truth, truth + hair, row)
+    # A bid that only equals the rival's may lose, though slightly more is the best.
+    nudge = 1e-9 * np.ptp(truth) * np.array([-1, 1])
+    beside = try_payoff(payoff, truth, truth + nudge, row)
     return bool((beside.max(axis=1) > table.max(axis=1)).mean() < 0.5)

@@ -4,7 +4,7 @@
    quantile that would be best if the payoff were two straight lines.
 2. Scan the payoff of three outcomes for jumps, and try both sides of each. If they move
    with the outcome, as the edges of a tolerance band do, scan that of all outcomes.
-3. Split each gap between the actions tried that may hide a better one, until none can.
+3. Branch and bound: split each gap between tried actions that may hide a better one.
 4. If the best action lies on a side that no bound closes, search on beyond it.
 
 A payoff whose best action is known to be a quantile needs none of this.
@@ -16,8 +16,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from skutility._input import Floats, Indices, Mask, blocks
+from skutility._persistence import storable
 from skutility.decision._allowed import Allowed
-from skutility.decision._maximise import by_row, maximise
+from skutility.decision._maximise import entries_by_row, maximise
 from skutility.decision._open_ends import (
     farthest,
     infinite_if_far,
@@ -25,9 +26,9 @@ from skutility.decision._open_ends import (
     useful_range,
 )
 from skutility.decision._penalty import Penalty
-from skutility.decision._probes import defined_range, find_spikes, tried
-from skutility.decision._scan import Marks, scan
-from skutility.decision._stakes import Stakes, spaced
+from skutility.decision._probes import defined_range, find_spikes, try_payoff
+from skutility.decision._problem import DecisionProblem, evenly_spaced
+from skutility.decision._scan import FlaggedCells, scan
 from skutility.decision._ties import choose
 from skutility.distribution import Distribution, quantiles_at
 from skutility.utility import Payoff, RowValues, Surface, take_values
@@ -58,18 +59,27 @@ class Effort(NamedTuple):
 
 # For rows with values of their own; for a shared payoff; for a user's own distribution.
 QUICK = Effort(outcomes=2, even=0)
-STEADY = Effort(outcomes=15, even=6)
+STANDARD = Effort(outcomes=15, even=6)
 THOROUGH = Effort(outcomes=63, even=126, knots=4096, cells=1024, precision=1e-6)
 
 
+@storable
 @dataclass(frozen=True)
 class Search:
     """Where to look for the best action. It holds no payoff, so it can be pickled.
 
-    A row's range is what is ``allowed``. An open side goes as far as its outcomes and
-    ``reach``, which may be empty. ``knots`` and ``spikes`` are tried in every row.
-    Outcomes are cut off where ``domain`` ends. A ``penalty`` is subtracted from the
-    expected utility.
+    Attributes
+    ----------
+    allowed
+        The actions that exist.
+    reach
+        On a side without a limit, the search covers the row's outcomes and this range.
+    knots, spikes
+        The payoff's corners and its isolated peaks, which are tried in every row.
+    domain
+        Where the payoff is defined. Outcomes are clipped to it.
+    penalty
+        It is subtracted from the expected utility.
     """
 
     allowed: Allowed
@@ -133,10 +143,12 @@ class Search:
         below = (other.low == ends[0]) | (other.low >= low)
         return below & ((other.high == ends[1]) | (other.high <= high))
 
-    def cut(
+    def problem(
         self, distribution: Distribution, payoff: Payoff, values: RowValues
-    ) -> Stakes:
-        return Stakes.of(distribution, payoff, values, self.domain, self.penalty)
+    ) -> DecisionProblem:
+        return DecisionProblem.of(
+            distribution, payoff, values, self.domain, self.penalty
+        )
 
     def __call__(
         self,
@@ -154,44 +166,48 @@ class Search:
         width = max(distribution.outcomes.shape[1], 4 * effort.outcomes + n_knots)
         for rows in blocks(len(distribution), _BLOCK, width):
             part, own = distribution[rows], take_values(values, rows)
-            stakes, here = self.cut(part, payoff, own), self.take(rows)
+            problem, here = self.problem(part, payoff, own), self.take(rows)
             if not self.penalty and (level := payoff.best_level(**own)) is not None:
-                found.append(here._quantile(stakes, quantiles_at(part, level[:, None])))
+                found.append(
+                    here._quantile(problem, quantiles_at(part, level[:, None]))
+                )
             else:
-                best = here._maximise(stakes, effort)
-                found.append(here._beyond_open_ends(stakes, best, effort))
+                best = here._maximise(problem, effort)
+                found.append(here._beyond_open_ends(problem, best, effort))
         return np.concatenate(found)
 
-    def _quantile(self, stakes: Stakes, quantile: Floats) -> Floats:
+    def _quantile(self, problem: DecisionProblem, quantile: Floats) -> Floats:
         """Return the best action where expected utility has one peak, at a quantile."""
-        quantile = quantile.clip(*np.hsplit(self._ends(stakes), 2))
+        quantile = quantile.clip(*np.hsplit(self._ends(problem), 2))
         best, above = (side[:, 0] for side in self.allowed.around(quantile))
         if (best != above).any():
-            lower, upper = stakes.expected(np.c_[best, above]).T
+            lower, upper = problem.objective(np.c_[best, above]).T
             best = np.where(upper > lower, above, best)
         return best
 
-    def _maximise(self, stakes: Stakes, effort: Effort) -> Floats:
-        allowed, first = self.allowed, self.candidates(stakes, effort)
-        tolerance = effort.precision * stakes.deviation * (not allowed.discrete)
-        actions, worth = maximise(
-            stakes.of_rows, first, stakes.outcomes, allowed.hull, tolerance
+    def _maximise(self, problem: DecisionProblem, effort: Effort) -> Floats:
+        allowed, first = self.allowed, self.candidates(problem, effort)
+        tolerance = effort.precision * problem.deviation * (not allowed.discrete)
+        actions, utility = maximise(
+            problem.objective_of_rows, first, problem.outcomes, allowed.hull, tolerance
         )
-        stakes.check_defined(actions, worth)
-        mean = allowed.clip(stakes.mean[:, None])
-        return choose(actions, worth, mean, tolerance[:, None])
+        problem.check_defined(actions, utility)
+        mean = allowed.clip(problem.mean[:, None])
+        return choose(actions, utility, mean, tolerance[:, None])
 
-    def _beyond_open_ends(self, stakes: Stakes, best: Floats, effort: Effort) -> Floats:
+    def _beyond_open_ends(
+        self, problem: DecisionProblem, best: Floats, effort: Effort
+    ) -> Floats:
         """Search on in the rows whose expected utility still rises on an open side."""
-        if not may_peak_anywhere(stakes.payoff):
+        if not may_peak_anywhere(problem.payoff):
             return best
-        ends = self._ends(stakes)
+        ends = self._ends(problem)
         on_end = np.c_[best <= ends[:, 0], best >= ends[:, 1]]
         limits = np.where(on_end, self.farthest(ends), ends)
         if len(rows := np.flatnonzero((limits != ends).any(axis=1))):
             low, high = limits[rows].T
             wider = replace(self, allowed=replace(self.allowed, low=low, high=high))
-            found = wider._maximise(stakes.take(rows), effort)
+            found = wider._maximise(problem.take(rows), effort)
             best[rows] = infinite_if_far(found, ends[rows], limits[rows])
         return best
 
@@ -201,30 +217,32 @@ class Search:
         lowest, highest = self.reach if np.isfinite(self.reach[0]) else ends.T
         return farthest(ends, lowest, highest, self.allowed)
 
-    def _ends(self, stakes: Stakes) -> Floats:
+    def _ends(self, problem: DecisionProblem) -> Floats:
         """Return the lowest and the highest action that is searched in each row.
 
         Where ``reach`` ends at 0, a far tail alone takes no action past it.
         """
-        low = np.minimum(stakes.outcomes[:, 0], self.reach[0])
-        high = np.maximum(stakes.outcomes[:, -1], self.reach[1])
+        low = np.minimum(problem.outcomes[:, 0], self.reach[0])
+        high = np.maximum(problem.outcomes[:, -1], self.reach[1])
         if self.reach[0] == 0 < self.reach[1]:
-            low[stakes.mean > 0] = 0
+            low[problem.mean > 0] = 0
         if self.reach[0] < 0 == self.reach[1]:
-            high[stakes.mean < 0] = 0
+            high[problem.mean < 0] = 0
         allowed = self.allowed
         low = np.where(np.isfinite(allowed.low), allowed.low, low)
         high = np.where(np.isfinite(allowed.high), allowed.high, high)
         return np.c_[allowed.around(low)[0], allowed.around(high)[1]]
 
-    def walls(self, stakes: Stakes, effort: Effort) -> Floats:
+    def fixed_jumps(self, problem: DecisionProblem, effort: Effort) -> Floats:
         """Return both sides of the jumps that do not move with the outcome."""
-        marks = self._marks(stakes, self._ends(stakes), effort)
-        return marks.sides[marks.jump & marks.fixed].ravel()
+        flagged = self._scan_three_outcomes(problem, self._ends(problem), effort)
+        return flagged.sides[flagged.jump & flagged.fixed].ravel()
 
-    def _marks(self, stakes: Stakes, ends: Floats, effort: Effort) -> Marks:
+    def _scan_three_outcomes(
+        self, problem: DecisionProblem, ends: Floats, effort: Effort
+    ) -> FlaggedCells:
         """Scan the payoff of each row's lowest, middle and highest outcome."""
-        outcomes = stakes.outcomes
+        outcomes = problem.outcomes
         three = outcomes[:, np.linspace(0, outcomes.shape[1] - 1, 3).astype(np.intp)]
         # A jump that moves with the outcome shows only for one well inside the range.
         margin = _MARGIN * np.minimum(np.ptp(ends, axis=1), np.ptp(three, axis=1))
@@ -232,63 +250,69 @@ class Search:
         rows = np.flatnonzero(inside != three[:, 1])
         nearest = np.abs(outcomes[rows] - inside[rows, None]).argmin(axis=1)
         three[rows, 1] = outcomes[rows, nearest]
-        few = replace(stakes, outcomes=three)
+        few = replace(problem, outcomes=three)
         return scan(few, ends, effort.cells, self.allowed.whole)
 
-    def _corners(self, stakes: Stakes, ends: Floats, effort: Effort) -> Floats:
-        """Return each row's ends, and what a scan marks between them."""
-        marks = self._marks(stakes, ends, effort)
-        row, sides = [np.arange(len(ends)), marks.row], [ends, marks.sides]
-        if len(moving := np.unique(marks.row[marks.jump & ~marks.fixed])):
-            every = stakes.take(moving).thinned(_SCANNED)
-            marks = scan(
+    def _ends_and_jumps(
+        self, problem: DecisionProblem, ends: Floats, effort: Effort
+    ) -> Floats:
+        """Return each row's ends, and the actions that a scan flags between them."""
+        flagged = self._scan_three_outcomes(problem, ends, effort)
+        row, sides = [np.arange(len(ends)), flagged.row], [ends, flagged.sides]
+        if len(moving := np.unique(flagged.row[flagged.jump & ~flagged.fixed])):
+            every = problem.take(moving).thinned(_SCANNED)
+            flagged = scan(
                 every, ends[moving], effort.cells, self.allowed.whole, near_top=True
             )
-            row.append(moving[marks.row[marks.jump]])
-            sides.append(marks.sides[marks.jump])
-        at = by_row(np.concatenate(row), len(ends))
+            row.append(moving[flagged.row[flagged.jump]])
+            sides.append(flagged.sides[flagged.jump])
+        at = entries_by_row(np.concatenate(row), len(ends))
         return np.concatenate(sides)[at].reshape(len(ends), -1)
 
-    def candidates(self, stakes: Stakes, effort: Effort) -> Floats:
+    def candidates(self, problem: DecisionProblem, effort: Effort) -> Floats:
         """Return each row's first candidates, which are allowed actions."""
-        allowed, payoff, n_rows = self.allowed, stakes.payoff, len(stakes.outcomes)
-        if (few := allowed.few) is not None:
-            return allowed.clip(_table([few], n_rows))
-        low, high = np.hsplit(ends := self._ends(stakes), 2)
+        allowed, payoff, n_rows = self.allowed, problem.payoff, len(problem.outcomes)
+        if (few := allowed.short_list) is not None:
+            return allowed.clip(_columns([few], n_rows))
+        low, high = np.hsplit(ends := self._ends(problem), 2)
         shares = np.linspace(0, 1, 2 + effort.even)
         plain = [
-            stakes.mean[:, None],
-            spaced(stakes.outcomes, 2 + effort.outcomes)[:, 1:-1],
+            problem.mean[:, None],
+            evenly_spaced(problem.outcomes, 2 + effort.outcomes)[:, 1:-1],
             low * (1 - shares) + high * shares,
             self.spikes,
         ]
         corners = [
-            self._corners(stakes, ends, effort),
-            _critical(stakes, effort.precision, allowed.whole).clip(low, high),
-            spaced(self.knots, effort.knots),
-            *payoff.own_knots(**stakes.values),
+            self._ends_and_jumps(problem, ends, effort),
+            _newsvendor_quantile(problem, effort.precision, allowed.whole).clip(
+                low, high
+            ),
+            evenly_spaced(self.knots, effort.knots),
+            *payoff.own_knots(**problem.values),
         ]
-        sides = allowed.around(_table(corners, n_rows))[: 1 + allowed.discrete]
+        sides = allowed.around(_columns(corners, n_rows))[: 1 + allowed.discrete]
         return np.hstack(
-            [allowed.nearest(_table(plain, n_rows).clip(low, high)), *sides]
+            [allowed.nearest(_columns(plain, n_rows).clip(low, high)), *sides]
         )
 
 
-def _critical(stakes: Stakes, precision: float, whole: bool) -> Floats:
+def _newsvendor_quantile(
+    problem: DecisionProblem, precision: float, whole: bool
+) -> Floats:
     """Return the newsvendor's quantile for the payoff's slopes around an exact action.
 
-    Where it is the best, the values a hair to either side prove that at once.
+    Where it is the best, the values just to either side prove that at once.
     """
-    hair = np.ones(1) if whole else precision * stakes.deviation / 2
-    y, steps = stakes.mean[:, None], np.outer(hair, [-1, 0, 1])
+    tolerance = np.ones(1) if whole else precision * problem.deviation / 2
+    y, steps = problem.mean[:, None], np.outer(tolerance, [-1, 0, 1])
     with np.errstate(all="ignore"):
-        short, exact, over = tried(stakes.payoff, y, y + steps, stakes.values).T
+        short, exact, over = try_payoff(problem.payoff, y, y + steps, problem.values).T
         level = (exact - short) / (2 * exact - short - over)
-    at = (stakes.weights[:, :-1].cumsum(axis=1) < level[:, None]).sum(axis=1)
-    return np.take_along_axis(stakes.outcomes, at[:, None], 1) + steps
+    at = (problem.weights[:, :-1].cumsum(axis=1) < level[:, None]).sum(axis=1)
+    return np.take_along_axis(problem.outcomes, at[:, None], 1) + steps
 
 
-def _table(parts: list[Floats], n_rows: int) -> Floats:
+def _columns(parts: list[Floats], n_rows: int) -> Floats:
     """Join columns, of which some are the same for all rows."""
     wide = (np.atleast_2d(part) for part in parts)
     return np.hstack([np.broadcast_to(part, (n_rows, part.shape[1])) for part in wide])

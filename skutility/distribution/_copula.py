@@ -1,53 +1,16 @@
-"""Rows that err together: a Gaussian copula with one factor for each group.
+"""Correlated errors: a Gaussian copula with one common factor for each group.
 
 A row's outcome is its quantile at the normal score √ρ·shock + √(1 − ρ)·own. The shock
 is its group's, both terms are standard normal, and ρ is the correlation.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from skutility._input import (
-    Floats,
-    Indices,
-    blocks,
-    check_lengths,
-    check_number,
-    to_numpy,
-)
-from skutility._wrapping import check_groups
+from skutility._input import Floats, Indices, blocks
 from skutility.distribution._distribution import Distribution
-
-
-def check_correlation(stated: Any, learned: float | None) -> float:
-    """Return the correlation that is stated, or else the one that was learned."""
-    if stated is not None:
-        return check_number(stated, "correlation", 0, 1)
-    if learned is None:
-        raise ValueError(
-            "This model has not learned how far rows err together: that takes groups= "
-            "in fit, with at least two groups of several rows. Fit it again with them, "
-            "or state correlation=, from 0 for independent rows to 1."
-        )
-    return learned
-
-
-def numbered(groups: Any, n_rows: int) -> Indices:
-    """Number the rows' labels in sorted order; None is one group."""
-    if not n_rows:
-        raise ValueError("X is empty: it has no rows.")
-    if groups is None:
-        return np.zeros(n_rows, dtype=np.intp)
-    labels = to_numpy(groups)
-    if labels.shape[1:] not in ((), (1,)) or not labels.ndim:
-        raise ValueError(
-            f"groups must hold one label for each row of X; got shape {labels.shape}."
-        )
-    check_lengths(X=n_rows, groups=len(labels))
-    return np.unique(check_groups(labels, n_rows), return_inverse=True)[1]
 
 
 def thresholds(distribution: Distribution) -> Floats:
@@ -89,7 +52,7 @@ def scenarios(
     correlation: float,
     rng: np.random.Generator,
 ) -> Floats:
-    """Return ``size`` joint draws of the rows, which are independent of one another."""
+    """Return ``size`` independent draws from the joint distribution of the rows."""
     draws = rng.standard_normal((len(groups), size))
     # The draws of a group's first row are its shocks, which thus need no more memory.
     first = np.unique(groups, return_index=True)[1][groups]

@@ -1,4 +1,4 @@
-"""Learn the copula's correlation from how the rows of each group erred together."""
+"""Estimate the copula's correlation, by the method of moments on normal scores."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -8,28 +8,22 @@ from numpy.polynomial.polynomial import polyval
 from scipy.optimize import brentq
 
 from skutility._input import Floats, Indices
-from skutility._wrapping import Training
 from skutility.distribution._copula import pieces, thresholds
 from skutility.distribution._distribution import Distribution
-from skutility.distribution._evidence import Cases
 from skutility.distribution._levels import LEVELS
-from skutility.distribution._ranks import cell_of, mean_over, own_cells
-from skutility.distribution._source import Family, Source
+from skutility.distribution._ranks import level_interval, mean_over, outcome_intervals
 
 # Terms of the series for a covariance. With one, a correlation of 0.3 between events
 # of 1 in 100 would be taken for twice as much.
 _TERMS = 6
-# Another package's distributions may be slow, so only so many rows are asked for. Many
-# groups tell more than large ones, but each keeps at least the second number of rows.
-_ASKED_ROWS, _ROWS_IN_GROUP = 10_000, 20
 # A normal score at which the density is 0.
 _FAR = 40.0
 
 
-class _Errors(NamedTuple):
+class _NormalScores(NamedTuple):
     """Each row's normal ``score``, and its ``spread``: the slope of y on that score.
 
-    A value with a probability of its own has the mean score of its cell. So the score
+    A value with a probability of its own has the mean score of its levels. So the score
     is a function of the copula's, and ``terms`` are its coefficients in the orthonormal
     Hermite polynomials. The last of them stands for all the rest.
     """
@@ -39,60 +33,29 @@ class _Errors(NamedTuple):
     terms: Floats
 
 
-def correlation_of(source: Source, model: Any, training: Training) -> float | None:
-    """Return what the source has learned, or else what the training rows show."""
-    if training.groups is None or hasattr(source, "correlation"):
-        return getattr(source, "correlation", None)
-    rows = np.flatnonzero(training.case_weights)
-    rows = rows[_sample(training.groups[rows])]
-    if not len(rows):
-        return None
-    located = source.locate(model, training.rows.take(rows))
-    parts = (source.family(part.places) for part in located)
-    errors = _errors(parts, training.y[rows], training.least[rows])
-    return _correlation(errors, training.groups[rows], training.case_weights[rows])
-
-
-def _sample(labels: Any) -> Indices:
-    """Choose rows at random, each with others of its group."""
-    rng = np.random.default_rng(0)
-    names, groups = np.unique(labels, return_inverse=True)
-    groups = rng.permutation(len(names))[groups]
-    rows = np.lexsort([rng.random(len(groups)), groups])
-    groups, several = groups[rows], np.bincount(groups) > 1
-    most = max(_ASKED_ROWS // max(several.sum(), 1), _ROWS_IN_GROUP)
-    place = np.arange(len(rows)) - groups.searchsorted(groups)
-    return np.sort(rows[several[groups] & (place < most)][:_ASKED_ROWS])
-
-
-def held_out_correlation(
-    training: Training,
-    cases: Cases,
-    exposure: Floats,
-    family: Family,
-    places: Floats,
+def fit_correlation(
+    parts: Iterable[Distribution],
+    y: Floats,
+    censored_at: Floats,
+    rows: Indices,
+    groups: Any,
+    weights: Floats,
 ) -> float | None:
-    """Return the correlation of held-out errors; ``places`` are those of the cases."""
-    if training.groups is None:
-        return None
-    # Copies of a row are one case, but may lie in several groups, as zeros do.
-    keys = np.unique(training.originals + 1j * exposure, return_inverse=True)[1]
-    case_of = np.full(len(keys), -1)
-    case_of[keys[cases.rows]] = np.arange(len(cases.y))
-    rows = np.flatnonzero((case_of[keys] >= 0) & (training.case_weights > 0))
-    case, weights = case_of[keys[rows]], training.case_weights[rows]
-    # Cases may be a sample, in which a row with copies is likelier to be.
-    weights = weights * cases.weights[case] / np.bincount(case, weights)[case]
-    parts = (part for _, part in family.in_blocks(places))
-    errors = _errors(parts, cases.y, cases.least)
-    errors = _Errors._make(field[case] for field in errors)
-    return _correlation(errors, training.groups[rows], weights)
+    """Return the correlation within groups, or None if too few have several rows.
+
+    ``parts``, ``y`` and ``censored_at`` describe distinct observations. ``rows`` picks
+    one of them for each entry of ``groups`` and ``weights``.
+    """
+    scores = _normal_scores(parts, y, censored_at)
+    return _match_moments(_NormalScores._make(f[rows] for f in scores), groups, weights)
 
 
-def _errors(parts: Iterable[Distribution], y: Floats, least: Floats) -> _Errors:
-    found, y, censored = [], np.fmin(y, least), ~np.isnan(least)
+def _normal_scores(
+    parts: Iterable[Distribution], y: Floats, censored_at: Floats
+) -> _NormalScores:
+    found, y, censored = [], np.fmin(y, censored_at), ~np.isnan(censored_at)
     for rows, part in pieces(parts, len(LEVELS)):
-        scores = mean_over(own_cells(part), np.positive)
+        scores = mean_over(outcome_intervals(part), np.positive)
         weighted, centred = part.weights * scores, part.outcomes - part.mean()[:, None]
         variance, joint = (
             np.einsum("rm,rm->r", weighted, v) for v in (scores, centred)
@@ -105,13 +68,13 @@ def _errors(parts: Iterable[Distribution], y: Floats, least: Floats) -> _Errors:
             terms.append(term.sum(axis=1) / np.sqrt(k))
             last, term = term, (steps * term - np.sqrt(k - 1) * last) / np.sqrt(k)
         rest = np.sqrt((variance - np.square(terms).sum(axis=0)).clip(0))
-        seen = mean_over(cell_of(part, y[rows], censored[rows]), np.positive)
-        found.append(_Errors(seen, spread, np.array([*terms, rest]).T))
-    return _Errors._make(map(np.concatenate, zip(*found, strict=True)))
+        seen = mean_over(level_interval(part, y[rows], censored[rows]), np.positive)
+        found.append(_NormalScores(seen, spread, np.array([*terms, rest]).T))
+    return _NormalScores._make(map(np.concatenate, zip(*found, strict=True)))
 
 
-def _correlation(errors: _Errors, labels: Any, weights: Floats) -> float | None:
-    """Return the correlation under which pairs in a group agree as much as they did.
+def _match_moments(errors: _NormalScores, labels: Any, weights: Floats) -> float | None:
+    """Return the correlation that gives pairs in a group their observed covariance.
 
     At a correlation ρ, two scores have the covariance Σ ρᵏ·aₖ·bₖ, where a and b are
     their terms (Mehler's formula), so ties and zeros do not weaken the estimate. Rows
@@ -122,7 +85,8 @@ def _correlation(errors: _Errors, labels: Any, weights: Floats) -> float | None:
         return None
     if not errors.spread.any():
         return 0.0
-    # Distributions that are all too narrow, or of the wrong skew, tell of no shock.
+    # Standardise, so that distributions that are all too narrow or all shifted do not
+    # pass for a common shock.
     variance = np.square(errors.terms).sum(axis=1)
     scores = errors.score - variance * (weights @ errors.score) / (weights @ variance)
     scores *= np.sqrt(weights @ variance / (weights @ scores**2 or 1.0))

@@ -70,7 +70,7 @@ class Distribution:
                 "outcomes must have shape (n_samples, n_outcomes); got shape "
                 f"{values.shape}. For a single row, pass [outcomes]."
             )
-        self._hold(*_sorted(values.copy(), _probabilities(weights, values.shape)))
+        self._set_arrays(*_sorted(values.copy(), _probabilities(weights, values.shape)))
 
     @classmethod
     def from_quantiles(cls, values: ArrayLike, levels: ArrayLike) -> Self:
@@ -125,10 +125,10 @@ class Distribution:
                 f"The outcomes of row {finite.argmin()} are too large for a float."
             )
         made = object.__new__(cls)
-        made._hold(*_sorted(outcomes, weights))
+        made._set_arrays(*_sorted(outcomes, weights))
         return made
 
-    def _hold(self, outcomes: Floats, weights: Floats) -> None:
+    def _set_arrays(self, outcomes: Floats, weights: Floats) -> None:
         self._outcomes, self._weights = outcomes, weights
 
     @property
@@ -151,7 +151,7 @@ class Distribution:
             rows = np.atleast_1d(rows) if np.size(rows) else slice(0)
         part = object.__new__(type(self))
         shared = self._weights.ndim == 1
-        part._hold(
+        part._set_arrays(
             self._outcomes[rows], self._weights if shared else self._weights[rows]
         )
         return part
@@ -254,8 +254,8 @@ class Distribution:
         Parameters
         ----------
         coverage : float in [0, 1], default=0.9
-            The least probability that it holds. Where an end is a value with a
-            probability of its own, such as a count, it holds more.
+            The probability that y lies in the interval. It is higher where an end is a
+            value with a probability of its own, such as a count.
 
         Returns
         -------
@@ -277,7 +277,7 @@ class Distribution:
         ndarray of shape (n_samples,)
             Probabilities.
         """
-        return self._chance(np.less_equal, value)
+        return self._probability(np.less_equal, value)
 
     def exceedance(self, value: ArrayLike) -> Floats:
         """Return P(y > value).
@@ -292,9 +292,9 @@ class Distribution:
         ndarray of shape (n_samples,)
             Probabilities.
         """
-        return self._chance(np.greater, value)
+        return self._probability(np.greater, value)
 
-    def _chance(self, compare: np.ufunc, value: ArrayLike) -> Floats:
+    def _probability(self, compare: np.ufunc, value: ArrayLike) -> Floats:
         limits = as_row_values(value, "value", len(self)).astype(np.float64)
         result = np.empty(len(self))
         for rows in row_blocks(self):
@@ -383,17 +383,19 @@ def _sorted(outcomes: Floats, weights: Floats) -> tuple[Floats, Floats]:
 def unchecked(outcomes: Floats, weights: Floats) -> Distribution:
     """Wrap clean outcomes and probabilities, without copying them."""
     distribution = object.__new__(Distribution)
-    distribution._hold(*_sorted(outcomes, weights))
+    distribution._set_arrays(*_sorted(outcomes, weights))
     return distribution
 
 
-def joined(parts: Iterable[Distribution], n_rows: int) -> Distribution:
-    """Put together blocks of rows that come from one source."""
+def concatenate(parts: Iterable[Distribution], n_rows: int) -> Distribution:
+    """Put together blocks of rows that have the same number of outcomes."""
     whole, start = object.__new__(Distribution), 0
     for part in parts:
         rows, shape = slice(start, start + len(part)), (n_rows, part.outcomes.shape[1])
         if not start:
-            whole._hold(np.empty(shape), part._weights.reshape(-1, shape[1])[0].copy())
+            whole._set_arrays(
+                np.empty(shape), part._weights.reshape(-1, shape[1])[0].copy()
+            )
         whole._outcomes[rows] = part.outcomes
         if whole._weights.ndim == 1 and (part._weights != whole._weights).any():
             whole._weights = whole.weights.copy()

@@ -1,10 +1,10 @@
-"""The levels at which a distribution is kept, and lookups in sorted values."""
+"""The levels at which a distribution is kept, and interpolation of quantiles."""
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
 from scipy.stats import norm
 
-from skutility._input import Floats, Indices
+from skutility._input import Floats
 
 # The whole percents, so that the levels that people ask for are exact, and ever finer
 # steps where costly outcomes lie.
@@ -24,21 +24,14 @@ EDGES = edges_of(LEVELS)
 MASSES = np.diff(EDGES)
 
 
-def quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
-    """Return weighted quantiles of unsorted values."""
-    order = np.argsort(values)
-    cumulative = np.cumsum(weights[order])
-    return values[order[np.searchsorted(cumulative, levels * cumulative[-1])]]
-
-
 def from_quantiles(values: Floats, levels: Floats, wanted: Floats = LEVELS) -> Floats:
     """Return each row's quantiles at ``wanted``, from those at two or more ``levels``.
 
     Quantiles that cross are sorted. They are joined by straight lines on normal
     probability paper, and the outermost lines run on as the tails.
     """
-    reach = np.r_[LEVELS, wanted]
-    inside = np.sort(levels).clip(reach.min(), reach.max())
+    all_levels = np.r_[LEVELS, wanted]
+    inside = np.sort(levels).clip(all_levels.min(), all_levels.max())
     known, first = np.unique(ndtri(inside), return_index=True)
     values, scores = np.sort(values, axis=1)[:, first].astype(np.float64), ndtri(wanted)
     below = (known.searchsorted(scores, side="right") - 1).clip(0, len(known) - 2)
@@ -87,22 +80,22 @@ def through_quantiles(values: Floats, levels: Floats, wanted: Floats) -> Floats:
     return result
 
 
-def _to_end(pair: Floats, slope: Floats, chance: float, beyond: Floats) -> Floats:
+def _to_end(pair: Floats, slope: Floats, probability: float, beyond: Floats) -> Floats:
     """Return a generalised Pareto tail from the first of each pair to its end.
 
-    The tail has the probability ``chance``, and ``beyond`` is what lies past each
+    The tail has this ``probability``, and ``beyond`` is the probability past each
     quantile. It starts with ``slope`` on normal paper, so a far end takes little
     probability. Without a slope, or with too steep a one, it is uniform.
     """
     start, end = np.hsplit(pair, 2)
-    rise = slope * chance / norm.pdf(ndtri(chance)) if chance < 1 else slope
-    room = np.abs(end - start)
-    power = np.divide(rise, room, np.ones_like(room), where=(rise > 0) & (rise < room))
-    return start - (end - start) * np.expm1(power * np.log(beyond / chance))
-
-
-def bracket(nodes: Floats, values: Floats) -> tuple[tuple[Indices, Indices], Floats]:
-    """Return the nodes around each value, and its share of the way between them."""
-    place = np.interp(values, nodes, np.arange(len(nodes)))
-    below = place.astype(np.intp)
-    return (below, np.minimum(below + 1, len(nodes) - 1)), place - below
+    rise = (
+        slope * probability / norm.pdf(ndtri(probability)) if probability < 1 else slope
+    )
+    distance_to_end = np.abs(end - start)
+    power = np.divide(
+        rise,
+        distance_to_end,
+        np.ones_like(distance_to_end),
+        where=(rise > 0) & (rise < distance_to_end),
+    )
+    return start - (end - start) * np.expm1(power * np.log(beyond / probability))

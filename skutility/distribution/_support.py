@@ -1,33 +1,39 @@
 """The values that a target can take, whichever model gives its distribution."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from skutility._input import Floats
-from skutility.distribution._grid import Grid
+from skutility._persistence import storable
+from skutility.distribution._lattice import Lattice
 
 
-class Support(NamedTuple):
-    """The limits, the grid, and the values that have a probability of their own."""
+@storable
+@dataclass(frozen=True)
+class Support:
+    """A target's limits, its lattice if it is discrete, and its point masses.
+
+    A point mass is a value that many rows share exactly, such as 0 for rainfall.
+    """
 
     low: float
     high: float
-    grid: Grid | None
+    lattice: Lattice | None
     point_masses: Floats
 
     @property
     def has_one_sign(self) -> bool:
         return bool(self.low >= 0 or self.high <= 0)
 
-    def narrowed_by(self, y: Floats, bounds: tuple[float, float]) -> "Support":
-        """Stop at 0 if ``y`` keeps its sign. If it is ever 0, that is a point mass."""
-        low, high = self.low, self.high
+    def with_sign_of(self, y: Floats, bounds: tuple[float, float]) -> "Support":
+        """Add a limit at 0 if y keeps its sign, and a point mass if it reaches 0."""
+        low, high, lattice = self.low, self.high, self.lattice
         if keeps_sign(y, *bounds):
             low, high = (max(low, 0), high) if y.min() >= 0 else (low, min(high, 0))
-        low, high = self.grid.inside(low, high) if self.grid else (low, high)
+        low, high = lattice.inside(low, high) if lattice else (low, high)
         on_limit = y[(y == 0) & (0 in (low, high))]
-        return Support(low, high, self.grid, np.union1d(self.point_masses, on_limit))
+        return Support(low, high, lattice, np.union1d(self.point_masses, on_limit))
 
 
 def keeps_sign(y: Floats, low: float, high: float) -> bool:

@@ -15,8 +15,9 @@ from skutility.distribution._copula import outcomes_at, pieces
 from skutility.distribution._distribution import Distribution, unchecked
 from skutility.distribution._levels import EDGES, LEVELS
 
-# Rows times draws, which take a few seconds. The fewest draws still tell the chance of
-# an event in 20 to within 0.01, and more than the most are lost in keeping LEVELS.
+# Rows times draws, which take a few seconds. The fewest draws still estimate a
+# probability of 0.05 to within 0.01. More than the most would be lost in keeping only
+# the quantiles at LEVELS.
 _BUDGET, _FEWEST_DRAWS, _MOST_DRAWS = 2 * 10**7, 1000, 20_000
 # So widened, one draw in a hundred passes the level 1 − 10⁻⁶, and the middle of the
 # distribution loses only a third of its draws.
@@ -106,14 +107,14 @@ def _with_extremes(
     outcomes: Floats, masses: Floats, draws: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
     """Add the outermost draws, to carry what lies beyond the levels into the mean."""
-    chances = []
+    probabilities = []
     for side, sign in (0, -1), (-1, 1):
         beyond = (sign * (draws - outcomes[:, [side]])).clip(0)
         reach = beyond.max(axis=1)
         excess = np.einsum("rm,rm->r", weights, beyond)
-        chances.append(excess / np.where(reach > 0, reach, 1) + _UNDRAWN)
+        probabilities.append(excess / np.where(reach > 0, reach, 1) + _UNDRAWN)
     outcomes = np.c_[draws.min(axis=1), outcomes, draws.max(axis=1)]
-    return outcomes, np.c_[chances[0], masses, chances[1]]
+    return outcomes, np.c_[probabilities[0], masses, probabilities[1]]
 
 
 def _with_mean(

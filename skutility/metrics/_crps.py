@@ -3,12 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skutility.distribution import (
-    Distribution,
-    as_distribution,
-    row_blocks,
-    scored_rows,
-)
+from skutility.distribution import Distribution, as_distribution, row_blocks
+from skutility.metrics._censoring import scored_rows
 from skutility.relevance import antiderivative
 from skutility.utility import RelevanceSource, relevance_curve
 

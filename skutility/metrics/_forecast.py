@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.utils.validation import check_is_fitted
 
-from skutility._wrapping import core_input, fitted_layers
+from skutility._wrapping import final_input, fitted_layers
 from skutility.distribution import Distribution, as_distribution
 
 
@@ -18,7 +18,7 @@ def predicted_distribution(
     if not hasattr(model, "predict_distribution"):
         advice = _advice(model)
         raise ValueError(f"A {name} has no predict_distribution. {advice}")
-    inputs = core_input(estimator, X, same_units=True)
+    inputs = final_input(estimator, X, same_units=True)
     found = model.predict_distribution(inputs, **params)
     if not isinstance(found, Distribution | list) and getattr(found, "ndim", 0) != 2:
         raise ValueError(

@@ -11,7 +11,8 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from skutility._input import as_mask, count_rows
 from skutility._wrapping import consumes, fitted_layers, predict_with
-from skutility.distribution import Distribution, check_censored_is_given, scored_rows
+from skutility.distribution import Distribution
+from skutility.metrics._censoring import check_censored_is_given, scored_rows
 from skutility.utility import Payoff, payoff_of, row_value
 
 

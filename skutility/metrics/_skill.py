@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Cases, Floats, as_row_values, as_target
-from skutility.decision import Allowed, best_constant, spaced
+from skutility.decision import Allowed, best_constant, evenly_spaced
 from skutility.metrics._targets import Score, Utilities, per_target
 from skutility.utility import Payoff, cases_for, payoff_of
 
@@ -89,7 +89,7 @@ def best_constant_for(cases: Cases, payoff: Payoff, y: Floats) -> tuple[float, f
 
     shares = np.linspace(0, 1, _CANDIDATES)
     first = {name: column[:1] for name, column in cases.row_values.items()}
-    knots = spaced(payoff.knots, _CANDIDATES)
+    knots = evenly_spaced(payoff.knots, _CANDIDATES)
     spread = np.quantile(y, shares, method="nearest"), y.min() + np.ptp(y) * shares
     zero = [0.0] * payoff.calls_user_code
     tried = np.hstack([*spread, zero, knots, *payoff.own_knots(**first)])

@@ -3,20 +3,20 @@
 from skutility.model_selection._compare import compare_predictions
 from skutility.model_selection._group_split import TargetStratifiedGroupKFold
 from skutility.model_selection._predictions import (
-    check_predictions as check_predictions,
-    naming as naming,
+    check_predictions,
+    naming,
 )
 from skutility.model_selection._ranges import (
     BestRange,
-    Lines as Lines,
-    best_ranges as best_ranges,
-    cost_ratio_lines as cost_ratio_lines,
+    Lines,
+    best_ranges,
+    cost_ratio_lines,
     cost_ratio_ranges,
-    miss_weight_lines as miss_weight_lines,
+    miss_weight_lines,
     miss_weight_ranges,
 )
 from skutility.model_selection._report import PredictionComparison
-from skutility.model_selection._significance import alike_runs as alike_runs
+from skutility.model_selection._significance import alike_runs
 from skutility.model_selection._split import (
     RepeatedTargetStratifiedKFold,
     TargetStratifiedKFold,
@@ -24,11 +24,11 @@ from skutility.model_selection._split import (
 from skutility.model_selection._study import compare_estimators
 from skutility.model_selection._study_report import EstimatorComparison
 from skutility.model_selection._wording import (
-    aligned as aligned,
-    conditions as conditions,
+    aligned,
+    conditions,
 )
 
-# Only these are public; the other names are for the other rooms.
+# Only these are public; the other names are for the other packages.
 __all__ = [
     "BestRange",
     "EstimatorComparison",

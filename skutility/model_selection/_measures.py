@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from skutility import metrics as our_metrics
 from skutility._input import Floats
 from skutility.metrics import (
     make_utility_scorer,
@@ -115,7 +116,7 @@ def make_measure(metric: Metric, utility: BaseUtility) -> Measure:
 
 
 def _is_ours(func: object) -> bool:
-    return str(getattr(func, "__module__", "")).startswith("skutility.metrics.")
+    return any(func is getattr(our_metrics, name) for name in our_metrics.__all__)
 
 
 def _score(

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Floats, as_weights
-from skutility.distribution import (
-    Distribution,
-    as_distribution,
+from skutility.distribution import Distribution, as_distribution
+from skutility.metrics import (
     check_censored_is_given,
+    predicted_distribution,
     scored_rows,
 )
-from skutility.metrics import predicted_distribution
 from skutility.plot._canvas import (
     axes,
     draw_curve,

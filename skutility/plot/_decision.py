@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skutility._input import Floats, as_target, check_lengths
-from skutility._wrapping import core_input
+from skutility._wrapping import final_input
 from skutility.plot._canvas import (
     axes,
     draw_diagonal,
@@ -234,7 +234,7 @@ class DecisionDisplay:
             The display, which holds the values and the artists.
         """
         model = utility_model(estimator, "It makes no decisions to show.")
-        inputs = core_input(estimator, X, same_units=True)
+        inputs = final_input(estimator, X, same_units=True)
         decision = model.predict(inputs, **params)
         forecast, corrected = model._forecasts(inputs, **params)
         if limits is None:

@@ -15,13 +15,12 @@ from skutility._input import (
     check_flag,
     check_lengths,
 )
-from skutility.distribution import (
-    Distribution,
-    as_distribution,
+from skutility.distribution import Distribution, as_distribution
+from skutility.metrics import (
     check_censored_is_given,
+    predicted_distribution,
     scored_rows,
 )
-from skutility.metrics import predicted_distribution
 from skutility.plot._canvas import axes, draw_curve, draw_diagonal, label, tag, tagged
 from skutility.plot._chance_axes import count_strip, legend_above_strip, scale_chances
 from skutility.plot._chance_bins import points_of

@@ -2,19 +2,56 @@
 
 import numbers
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from skutility._input import Floats, check_bounds, check_inside, find_column
+from skutility._persistence import storable
 from skutility._wrapping import rows_in
-from skutility.decision import Allowed
+from skutility.decision import Allowed, Choices
 from skutility.utility import check_per_row, refuse_scaled, row_limits
 
-if TYPE_CHECKING:
-    from skutility.regressor._regressor import UtilityWeightedRegressor
-
 ActionBounds: TypeAlias = tuple[float | str | None, float | str | None]
+
+
+@storable
+class ActionLimits(NamedTuple):
+    """What is allowed in all rows, and ``action_bounds``, whose ends may be names."""
+
+    shared: Allowed
+    action_bounds: ActionBounds | None
+
+    @classmethod
+    def of(cls, choices: Choices, bounds: Any, action_bounds: Any) -> Self:
+        """Check these three parameters of the regressor."""
+        shared, bounds = Allowed.of(choices), checked_bounds(bounds)
+        if action_bounds is None:
+            is_list = shared.listed is not None
+            return cls(shared if is_list else shared.within(bounds, "bounds"), None)
+        shared = shared.within(_fixed_ends(action_bounds), "action_bounds")
+        check_per_row(limit_names(action_bounds))
+        return cls(shared, (action_bounds[0], action_bounds[1]))
+
+    def in_rows(self, X: Any, keywords: Mapping[str, Any]) -> Allowed:
+        """Return what is allowed in each row of X."""
+        if (bounds := self.action_bounds) is None or not limit_names(bounds):
+            return self.shared
+        ends = (
+            _read(end, X, keywords) if isinstance(end, str) else end for end in bounds
+        )
+        return self.shared.within(tuple(ends), f"action_bounds={bounds!r}", rows_in(X))
+
+    def in_training_rows(self, X: Any, keywords: Mapping[str, Any]) -> Allowed:
+        """Return the same, but refuse a column that an earlier step has scaled."""
+        allowed = self.in_rows(X, keywords)
+        for name in limit_names(self.action_bounds):
+            if keywords.get(name) is None:
+                column = np.asarray(find_column(X, name), dtype=np.float64)
+                # No scaler passes on an infinite value.
+                if np.isfinite(column).all():
+                    refuse_scaled(column, X, "action_bounds", name, name)
+        return allowed
 
 
 def limit_names(action_bounds: Any) -> list[str]:
@@ -36,26 +73,6 @@ def checked_bounds(bounds: Any, y: Floats | None = None) -> tuple[float, float]:
     return ends
 
 
-def allowed_in_fit(
-    regressor: "UtilityWeightedRegressor", X: Any, keywords: Mapping[str, Any]
-) -> tuple[Allowed, ActionBounds | None, Allowed]:
-    """Return what all rows share, any ``action_bounds``, and what each row allows."""
-    shared, bounds = Allowed.of(regressor.choices), checked_bounds(regressor.bounds)
-    if (limits := regressor.action_bounds) is None:
-        if shared.listed is None:
-            shared = shared.within(bounds, "bounds")
-        return shared, None, shared
-    shared = shared.within(_fixed_ends(limits), "action_bounds")
-    limits, names = (limits[0], limits[1]), check_per_row(limit_names(limits))
-    allowed = allowed_in_rows(shared, limits, X, keywords)
-    for name in (name for name in names if keywords.get(name) is None):
-        column = np.asarray(find_column(X, name), dtype=np.float64)
-        # No scaler hands on an infinite value.
-        if np.isfinite(column).all():
-            refuse_scaled(column, X, "action_bounds", name, name)
-    return shared, limits, allowed
-
-
 def _fixed_ends(limits: Any) -> Any:
     """Leave the sides open that are named."""
     if not isinstance(limits, tuple | list):
@@ -68,16 +85,6 @@ def _fixed_ends(limits: Any) -> Any:
                 "X or a keyword, as in action_bounds=(0, 'shelf')."
             )
     return [None if isinstance(end, str) else end for end in limits]
-
-
-def allowed_in_rows(
-    shared: Allowed, limits: ActionBounds | None, X: Any, keywords: Mapping[str, Any]
-) -> Allowed:
-    """Return what is allowed in the rows of X."""
-    if limits is None or not limit_names(limits):
-        return shared
-    ends = (_read(end, X, keywords) if isinstance(end, str) else end for end in limits)
-    return shared.within(tuple(ends), f"action_bounds={limits!r}", rows_in(X))
 
 
 def _read(name: str, X: Any, keywords: Mapping[str, Any]) -> Any:

@@ -1,24 +1,24 @@
 """Relevance functions: how much each value of the target matters, from 0 to 1."""
 
-from skutility.relevance._area import antiderivative as antiderivative
+from skutility.relevance._area import antiderivative
 from skutility.relevance._base import (
     BaseRelevance,
-    ConstantTargetError as ConstantTargetError,
-    RelevanceLike as RelevanceLike,
-    curve_of as curve_of,
-    warn_if_flat as warn_if_flat,
+    ConstantTargetError,
+    RelevanceLike,
+    curve_of,
+    warn_if_flat,
 )
 from skutility.relevance._boxplot import (
     BoxplotRelevance,
-    fit_relevance as fit_relevance,
+    fit_relevance,
 )
 from skutility.relevance._control_points import ControlPointRelevance
-from skutility.relevance._curve import Curve as Curve, locate as locate
+from skutility.relevance._curve import Curve, locate
 from skutility.relevance._function import FunctionRelevance
 from skutility.relevance._kde import KDERelevance
 from skutility.relevance._sigmoid import SigmoidRelevance
 
-# Only these are public; the other names are for the other rooms.
+# Only these are public; the other names are for the other packages.
 __all__ = [
     "BaseRelevance",
     "BoxplotRelevance",

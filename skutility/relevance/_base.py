@@ -13,7 +13,6 @@ from sklearn.utils.validation import validate_data
 
 from skutility._input import (
     Floats,
-    StampedEstimator,
     as_floats,
     as_weights,
     blocks,
@@ -21,14 +20,16 @@ from skutility._input import (
     unfreeze,
     warn,
 )
+from skutility._persistence import StorableEstimator
 from skutility.relevance._curve import Curve
+from skutility.relevance._function_curve import FunctionCurve
 
 
 class ConstantTargetError(ValueError):
     """A relevance cannot be learned from a target that has a single value."""
 
 
-class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StampedEstimator):
+class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StorableEstimator):
     """The base of all relevances: a transformer that holds one curve per column.
 
     Use it as a type, or extend it to learn a relevance of your own from the training
@@ -81,9 +82,6 @@ class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StampedEstimator):
         self, y: Floats, weights: Floats | None
     ) -> tuple[Curve, dict[str, Any]]:
         """Return one column's curve, and its fitted attributes by name."""
-        # That module builds on this one.
-        from skutility.relevance._function import FunctionCurve
-
         own = copy.copy(self)
         own.learn(y, weights)
         learned = {k: v for k, v in vars(own).items() if k.endswith("_")}

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from skutility._input import Floats, check_choice, check_flag, check_number
+from skutility._persistence import storable
 from skutility.relevance._base import BaseRelevance, check_relevance
 from skutility.relevance._control_points import control_point_extrema
 from skutility.relevance._curve import Curve, Extrema
@@ -17,6 +18,7 @@ from skutility.relevance._sample import SortedSample
 from skutility.relevance._tails import box_plot, counted_tails
 
 
+@storable
 @dataclass(frozen=True, eq=False)
 class BoxplotCurve(Curve):
     """0 at the median, rising as a cubic with level ends to 1 in each counted tail.

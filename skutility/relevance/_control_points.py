@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
 from skutility._input import Floats, as_floats, warn
+from skutility._persistence import storable
 from skutility.relevance._base import GivenRelevance, warn_if_flat
 from skutility.relevance._curve import Curve, Extrema, alternating, level_runs, locate
 
 
+@storable
 @dataclass(frozen=True, eq=False)
 class CubicCurve(Curve):
     """Monotone cubic pieces between control points; constant outside them."""

@@ -1,9 +1,9 @@
 """The curve y → φ(y) that losses, plots and samplers work with."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,10 +117,6 @@ class Curve(ABC):
     def breaks(self, low: float, high: float) -> Floats:
         """Return positions that cut the stretch from low to high where φ may turn."""
         return self.outline[slice(*self.outline.searchsorted([low, high]))]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Pickles hold only the fields, so the cached tables are free to change.
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def _turns(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:

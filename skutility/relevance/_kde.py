@@ -7,6 +7,7 @@ import numpy as np
 from scipy.signal import oaconvolve
 
 from skutility._input import Floats, check_choice, check_number, warn
+from skutility._persistence import storable
 from skutility.relevance._base import BaseRelevance
 from skutility.relevance._curve import WIGGLE, Curve
 from skutility.relevance._sample import SortedSample
@@ -25,6 +26,7 @@ _WIDE_STEP = 3
 _ROWS_PER_LEVEL = 5
 
 
+@storable
 @dataclass(frozen=True, eq=False)
 class DensityCurve(Curve):
     """Straight lines through a table; ``dip`` is the dent that one row makes."""

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from skutility._input import Floats, check_choice, check_number
+from skutility._persistence import storable
 from skutility.relevance._base import BaseRelevance
 from skutility.relevance._curve import Curve
 from skutility.relevance._sample import SortedSample
@@ -18,6 +19,7 @@ from skutility.relevance._tails import box_plot, counted_tails
 _SATURATED = 40.0
 
 
+@storable
 @dataclass(frozen=True, eq=False)
 class SigmoidCurve(Curve):
     """The larger of one or two logistic tails; a low tail has a negative scale."""

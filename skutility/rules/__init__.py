@@ -1,11 +1,11 @@
 """The readable model: a few if-then rules that are chosen for utility."""
 
-from skutility.rules._digits import written as written
+from skutility.rules._digits import written
 from skutility.rules._regressor import UtilityRuleRegressor
 from skutility.rules._rules import (
-    Rule as Rule,
-    missing_note as missing_note,
-    utility_texts as utility_texts,
+    Rule,
+    missing_note,
+    utility_texts,
 )
 
 # Only this is public; the other names are for the plots.

@@ -12,8 +12,8 @@ from skutility.decision import (
     Search,
     best_constant,
     check_bounded,
+    evenly_spaced,
     may_peak_anywhere,
-    spaced,
 )
 from skutility.distribution import Distribution
 from skutility.rules._digits import roundings
@@ -94,10 +94,12 @@ class Actions:
         check_limit(len(y), "The number of rows", MAX_CELLS // _MAX_ACTIONS)
         search = Search.for_target(payoff, allowed, y, values)
         allowed, first = search.allowed, take_values(values, slice(1))
-        stakes = search.cut(Distribution([y], outcomes.weights), payoff, first)
-        knots = [spaced(np.unique(k), _TRIED) for k in payoff.own_knots(**values)]
+        problem = search.problem(Distribution([y], outcomes.weights), payoff, first)
+        knots = [
+            evenly_spaced(np.unique(k), _TRIED) for k in payoff.own_knots(**values)
+        ]
         sides = allowed.around(np.concatenate([np.empty(0), *knots]))
-        found = np.unique(np.r_[search.candidates(stakes, _SPREAD)[0], *sides])
+        found = np.unique(np.r_[search.candidates(problem, _SPREAD)[0], *sides])
         worth = outcomes.worth(found)
         usual = found[worth.argmax()]
         exact = allowed.nearest(y)
@@ -107,11 +109,11 @@ class Actions:
             raise ValueError("The total utility overflows for every prediction.")
         regret = np.where(np.isfinite(regret), regret, 0).clip(0) * outcomes.weights
         found = found[np.isfinite(worth)]
-        few = np.r_[usual, spaced(found, _MAX_ACTIONS - 1)]
-        if regret.any() and allowed.few is None:
+        few = np.r_[usual, evenly_spaced(found, _MAX_ACTIONS - 1)]
+        if regret.any() and allowed.short_list is None:
             more = allowed.nearest(outcomes.reweighted(regret).quantiles(_AT_STAKE))
             more = more[np.isfinite(outcomes.worth(more))]
-            few = np.r_[usual, more, spaced(found, _MAX_ACTIONS - _AT_STAKE - 1)]
+            few = np.r_[usual, more, evenly_spaced(found, _MAX_ACTIONS - _AT_STAKE - 1)]
         far = search.farthest(ends := found[None, [0, -1]])
         far = far[(far != ends) & (far != 0) & may_peak_anywhere(payoff)]
         return cls(allowed, np.union1d(found, few), np.unique(few), far)

@@ -111,7 +111,7 @@ def _plain(item: Any) -> Hashable:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumericColumn:
     """A training column of numbers. A bin reaches up to its edge, which it includes."""
 
     name: str
@@ -139,7 +139,7 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Categories:
+class CategoricalColumn:
     """A training column of labels. Each of ``named`` has a bin; others share one."""
 
     name: str
@@ -158,14 +158,16 @@ class Categories:
         return self.codes
 
 
-Column = Numbers | Categories
+Column = NumericColumn | CategoricalColumn
 
 
 def read_columns(table: Table, rows: Indices) -> list[Column]:
     """Read these training rows of every column."""
     return [
-        Numbers.of(name_of(table, position), read_numbers(table, position, rows))
+        NumericColumn.of(name_of(table, position), read_numbers(table, position, rows))
         if _holds_numbers(table, position, rows)
-        else Categories.of(name_of(table, position), Labels.read(table, position, rows))
+        else CategoricalColumn.of(
+            name_of(table, position), Labels.read(table, position, rows)
+        )
         for position in range(table.n_columns)
     ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from skutility._input import Indices, Mask
-from skutility.rules._columns import Categories, Column, Numbers
+from skutility.rules._columns import CategoricalColumn, Column, NumericColumn
 from skutility.rules._digits import shortest
 from skutility.rules._rules import Condition, InRange, InSet
 from skutility.rules._tree import MISSING, Bins, Node
@@ -30,7 +30,7 @@ def leaf_conditions(
     left, right = (part for _, part in parts)
     sides: tuple[Condition, Condition] = (
         _ranges(column, node.feature, node.to_left, left, right)
-        if isinstance(column, Numbers)
+        if isinstance(column, NumericColumn)
         else _sets(column, node.feature, left, right)
     )
     for (child, part), new in zip(parts, sides, strict=True):
@@ -40,7 +40,7 @@ def leaf_conditions(
 
 
 def _ranges(
-    column: Numbers, position: int, to_left: Mask, left: Indices, right: Indices
+    column: NumericColumn, position: int, to_left: Mask, left: Indices, right: Indices
 ) -> tuple[InRange, InRange]:
     below, above = (
         v[~np.isnan(v)] for v in (column.values[left], column.values[right])
@@ -63,7 +63,7 @@ def _ranges(
 
 
 def _sets(
-    column: Categories, position: int, left: Indices, right: Indices
+    column: CategoricalColumn, position: int, left: Indices, right: Indices
 ) -> tuple[InSet, InSet]:
     """List the side with fewer categories; a new category belongs to the other."""
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skutility._input import Floats, Indices
-from skutility.rules._columns import Column, Numbers
+from skutility.rules._columns import Column, NumericColumn
 from skutility.rules._digits import shortest
 from skutility.rules._tree import MISSING, Bins, Node
 
@@ -28,7 +28,9 @@ class Sharpener(NamedTuple):
 
     def sharpen(self, node: Node, rows: Indices) -> None:
         """Move all cuts at and below a node, in ``bins``."""
-        if node.children and isinstance(column := self.columns[node.feature], Numbers):
+        if node.children and isinstance(
+            column := self.columns[node.feature], NumericColumn
+        ):
             self._move(node, column, rows)
         for part in node.parts(self.bins, rows):
             self.sharpen(*part)
@@ -42,7 +44,7 @@ class Sharpener(NamedTuple):
             earned[visitors] = self.earned[visitors, action]
         return earned[rows]
 
-    def _move(self, node: Node, column: Numbers, rows: Indices) -> None:
+    def _move(self, node: Node, column: NumericColumn, rows: Indices) -> None:
         bins, parts = self.bins[:, node.feature], node.parts(self.bins, rows)
         left, right = (bins[part][bins[part] != MISSING] for _, part in parts)
         if not len(left) or not len(right):

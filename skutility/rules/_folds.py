@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from skutility._input import Floats, Indices, row_labels
-from skutility._wrapping import find_originals, make_splits
-from skutility.rules._columns import Column, Numbers
+from skutility._wrapping import find_first_copies, make_splits
+from skutility.rules._columns import Column, NumericColumn
 
 
 class Folds(NamedTuple):
@@ -30,17 +30,17 @@ class Folds(NamedTuple):
     ) -> Self:
         """Split the ``rows`` that have a weight; the result numbers them from 0."""
         cells = np.column_stack(
-            [c.values if isinstance(c, Numbers) else c.codes for c in columns]
+            [c.values if isinstance(c, NumericColumn) else c.codes for c in columns]
         )
-        originals = find_originals(cells, y[rows])
+        first_copy = find_first_copies(cells, y[rows])
         labels = None if groups is None else groups[rows]
         if isinstance(cv, numbers.Integral):
-            found = make_splits(cv, cells, y[rows], labels, originals, seed)
+            found = make_splits(cv, cells, y[rows], labels, first_copy, seed)
             splits = [(train, test) for train, test in found]
         else:
             # The user's own splitter numbers all rows, those without weight too.
             first = np.arange(len(y))
-            first[rows] = rows[originals]
+            first[rows] = rows[first_copy]
             splits = _among(rows, len(y), make_splits(cv, X, y, groups, first, seed))
         # Equal rows are separate evidence if one is held out while another teaches.
         equal = row_labels(np.c_[y[rows], cells])

@@ -8,7 +8,7 @@ import numpy as np
 from skutility._input import Floats, Indices, Mask
 from skutility.decision import Allowed
 from skutility.rules._actions import Actions, Outcomes
-from skutility.rules._columns import Categories, Column
+from skutility.rules._columns import CategoricalColumn, Column
 from skutility.rules._conditions import leaf_conditions
 from skutility.rules._cuts import Sharpener
 from skutility.rules._folds import Folds
@@ -113,7 +113,7 @@ def learn_rules(
     own = outcomes.table(actions.few)
     own /= max(own.max(), -own.min()) or 1.0
     bins = np.column_stack([column.bins() for column in columns])
-    unordered = np.array([isinstance(column, Categories) for column in columns])
+    unordered = np.array([isinstance(column, CategoricalColumn) for column in columns])
     problem = _Problem(bins, unordered, own, outcomes.weights, limits, seed)
     size = limits.leaves if len(rows) >= 2 * limits.leaf_rows else 1
     if folds is not None and size > 1:

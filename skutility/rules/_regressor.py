@@ -17,7 +17,6 @@ from skutility._input import (
     Bounds,
     Floats,
     Indices,
-    StampedEstimator,
     Table,
     as_target,
     as_weights,
@@ -27,6 +26,7 @@ from skutility._input import (
     forget_fit,
     warn,
 )
+from skutility._persistence import StorableEstimator
 from skutility._wrapping import check_groups, check_score_gets, draw_seed
 from skutility.decision import Allowed, Choices, check_on_target
 from skutility.rules._actions import Outcomes
@@ -49,7 +49,7 @@ from skutility.utility import (
 _MAX_DEPTH = 32
 
 
-class UtilityRuleRegressor(RegressorMixin, StampedEstimator):
+class UtilityRuleRegressor(RegressorMixin, StorableEstimator):
     """A few if-then rules, whose conditions and predictions are chosen for utility.
 
     The rules are the leaves of one small tree, so each row meets exactly one of them.

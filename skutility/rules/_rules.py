@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from skutility._input import Indices, Mask, Table, as_text
+from skutility._persistence import storable
 from skutility.rules._columns import Labels, read_numbers
 from skutility.rules._digits import written
 
 _WORDS = frozenset(["and", "or", "not", "in", "is", "missing", "True", "False"])
 
 
+@storable
 @dataclass(frozen=True)
 class InRange:
     """``low`` < x ≤ ``high``, with None for an open side; or x is ``missing``.
@@ -58,6 +60,7 @@ class InRange:
         )
 
 
+@storable
 @dataclass(frozen=True)
 class InSet:
     """x is one of ``categories`` or, if ``negated``, is not. None means missing."""
@@ -92,6 +95,7 @@ def _category(label: Hashable) -> str:
 Condition = InRange | InSet
 
 
+@storable
 @dataclass(frozen=True)
 class Rule:
     """If all ``conditions`` hold, predict ``prediction``; and how training went."""
@@ -107,6 +111,7 @@ class Rule:
         return f"if {when} then {then}" if when else f"always {then}"
 
 
+@storable
 class Rules(tuple[Rule, ...]):
     """Rules that cover every row once. They print as text, or as a notebook's table."""
 

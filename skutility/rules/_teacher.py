@@ -45,7 +45,7 @@ _PRIOR_ROWS = 300
 
 
 @dataclass(frozen=True)
-class Forest:
+class UtilityForest:
     """Trees of the rows' utility, each with its order of the categories.
 
     The ``targets`` are those of some actions, less their mean. ``explained`` is their
@@ -145,7 +145,7 @@ def share_explained(errors: Floats) -> float:
 class Teacher:
     """A forest's ``lesson``, whose real rows are followed by blended ones."""
 
-    forest: Forest
+    forest: UtilityForest
     lesson: Lesson
     leaves: list[Leaves]
     weights: Floats
@@ -157,8 +157,8 @@ class Teacher:
     ) -> Self:
         """Average each row's ``own`` utility of each action."""
         rng, n_rows = np.random.default_rng(seed), len(bins)
-        forest = Forest.fit(bins, unordered, own, weights, _SMOOTH, rng)
-        sharp = Forest.fit(bins, unordered, own, weights, _SHARP, rng)
+        forest = UtilityForest.fit(bins, unordered, own, weights, _SMOOTH, rng)
+        sharp = UtilityForest.fit(bins, unordered, own, weights, _SHARP, rng)
         trust = max(forest.explained, sharp.explained) ** _TRUST_POWER
         blends, bases = _blends(bins, unordered, rng)
         bins, shares = np.r_[bins, blends], np.r_[weights, weights[bases]]

@@ -1,5 +1,6 @@
 """Resamplers: more rows where the target is relevant, and fewer elsewhere."""
 
+from skutility._persistence import publish
 from skutility.sampling._bagging import ResampledBaggingRegressor
 from skutility.sampling._gaussian_noise import GaussianNoiseSampler
 from skutility.sampling._random import RandomSampler
@@ -15,3 +16,5 @@ __all__ = [
     "RandomSampler",
     "ResampledBaggingRegressor",
 ]
+
+publish(__name__, __all__)

@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skutility._input import (
     Floats,
-    StampedEstimator,
     as_target,
     check_integer,
     check_jobs,
@@ -25,6 +24,7 @@ from skutility._input import (
     model_input,
     to_numpy,
 )
+from skutility._persistence import StorableEstimator
 from skutility._wrapping import unfitted_copy
 from skutility.sampling._bags import Bags
 from skutility.sampling._base import BaseSampler
@@ -37,7 +37,7 @@ _VARIED_SHARES = (1 / 3, 2 / 5, 1 / 2, 3 / 5, 2 / 3)
 _SEEDS = np.iinfo(np.int32).max
 
 
-class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StampedEstimator):
+class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StorableEstimator):
     """The mean of models, each fitted on a bag with a set share of rare rows (REBAGG).
 
     A bag has as many rows as the training set. Its rare rows are divided among the

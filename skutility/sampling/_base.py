@@ -12,7 +12,6 @@ from sklearn.utils import check_random_state
 from skutility._input import (
     Floats,
     Indices,
-    StampedEstimator,
     Table,
     as_target,
     check_lengths,
@@ -21,6 +20,7 @@ from skutility._input import (
     target_table,
     unfreeze,
 )
+from skutility._persistence import StorableEstimator
 from skutility.relevance import BaseRelevance, fit_relevance
 from skutility.sampling._synthesis import NewRows, assemble
 from skutility.utility import BaseUtility, RelevanceSource, relevance_curve
@@ -40,7 +40,7 @@ def _fit_relevance(
     return unfreeze(getattr(utility, "relevance_", utility.relevance))
 
 
-class BaseSampler(OneToOneFeatureMixin, StampedEstimator, metaclass=ABCMeta):
+class BaseSampler(OneToOneFeatureMixin, StorableEstimator, metaclass=ABCMeta):
     """An estimator with ``fit_resample``.
 
     It must never gain a ``transform``: imbalanced-learn's Pipeline rejects a step

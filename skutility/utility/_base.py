@@ -6,20 +6,14 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
-from skutility._input import (
-    Floats,
-    StampedEstimator,
-    as_target,
-    as_weights,
-    forget_fit,
-    unfreeze,
-)
+from skutility._input import Floats, as_target, as_weights, forget_fit, unfreeze
+from skutility._persistence import StorableEstimator
 from skutility.relevance import BaseRelevance, Curve, curve_of
 from skutility.utility._payoff import Payoff, Surface, UserPayoff
 from skutility.utility._rows import cases_for
 
 
-class BaseUtility(StampedEstimator):
+class BaseUtility(StorableEstimator):
     """The base of all utilities: fitted on a target, and called on (y_true, y_pred).
 
     Use it as a type, or extend it when a utility has parameters or learns from the

@@ -12,20 +12,20 @@ from skutility.utility._rows import check_per_row
 
 
 @dataclass(frozen=True)
-class _Stakes(Payoff):
+class _ParametricPayoff(Payoff):
     """A payoff whose parameters are numbers, or names of a row's own values."""
 
-    stakes: dict[str, float | str]
+    amounts: dict[str, float | str]
 
     @property
     def per_row(self) -> PerRow:
-        return {name: name for name in self.stakes.values() if isinstance(name, str)}
+        return {name: name for name in self.amounts.values() if isinstance(name, str)}
 
     def _values(self, row: dict[str, Floats]) -> list[Any]:
-        return [row[s] if isinstance(s, str) else s for s in self.stakes.values()]
+        return [row[s] if isinstance(s, str) else s for s in self.amounts.values()]
 
 
-def _check_stakes(low: float = -np.inf, **given: Any) -> dict[str, float | str]:
+def _check_amounts(low: float = -np.inf, **given: Any) -> dict[str, float | str]:
     check_per_row([value for value in given.values() if isinstance(value, str)])
     advice = ", unless the name of a row's own value,"
     return {
@@ -37,7 +37,7 @@ def _check_stakes(low: float = -np.inf, **given: Any) -> dict[str, float | str]:
 
 
 @dataclass(frozen=True)
-class _Asymmetric(_Stakes):
+class _Asymmetric(_ParametricPayoff):
     power: float
 
     def _costs(self, row: dict[str, Floats]) -> list[Any]:
@@ -94,14 +94,14 @@ class AsymmetricCost(BaseUtility):
         self.power = power
 
     def _payoff(self) -> Payoff:
-        stakes = _check_stakes(0, under=self.under, over=self.over)
-        if not any(stakes.values()):
+        amounts = _check_amounts(0, under=self.under, over=self.over)
+        if not any(amounts.values()):
             raise ValueError("under and over must not both be 0.")
-        return _Asymmetric(stakes, check_number(self.power, "power", 0, strict=True))
+        return _Asymmetric(amounts, check_number(self.power, "power", 0, strict=True))
 
 
 @dataclass(frozen=True)
-class _Alarm(_Stakes):
+class _Alarm(_ParametricPayoff):
     sign: float
 
     def __call__(self, y: Floats, pred: Floats, **row: Floats) -> Floats:
@@ -159,7 +159,7 @@ class AlarmUtility(BaseUtility):
 
     def _payoff(self) -> Payoff:
         check_choice(self.extremes, "extremes", ("high", "low"))
-        stakes = _check_stakes(
+        amounts = _check_amounts(
             limit=self.limit, hit=self.hit, miss=self.miss, false_alarm=self.false_alarm
         )
-        return _Alarm(stakes, 1.0 if self.extremes == "high" else -1.0)
+        return _Alarm(amounts, 1.0 if self.extremes == "high" else -1.0)

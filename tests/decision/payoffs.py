@@ -2,6 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from skutility import (
+    Distribution,
+)
 
 
 def _terms(rng):
@@ -63,3 +68,25 @@ def regret_within(payoff, distribution, found, grid, k, low, high):
     top, bottom = np.nanmax(table, axis=1), np.nanmin(table, axis=1)
     loss = top - worth(payoff, distribution, found[:, None], k)[:, 0]
     return (loss / np.clip(top - bottom, 1, 2000)).max()
+
+
+def exact_total(table, costs, budget):
+    one_each = LinearConstraint(
+        np.kron(np.eye(len(table)), np.ones(table.shape[1])), 1, 1
+    )
+    result = milp(
+        -np.maximum(table, -1e6).ravel(),
+        constraints=[one_each, LinearConstraint(costs.ravel(), ub=budget)],
+        integrality=1,
+        bounds=Bounds(0, 1),
+        options={"presolve": False, "mip_rel_gap": 1e-3},
+    )
+    assert result.success
+    return -result.fun
+
+
+def demand(rng, n_rows, n_outcomes):
+    outcomes = rng.lognormal(
+        rng.uniform(4, 4.8, (n_rows, 1)), 0.2, (n_rows, n_outcomes)
+    )
+    return Distribution(outcomes, rng.dirichlet(np.full(n_outcomes, 2), n_rows))

@@ -3,28 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from skutility import AsymmetricCost, CustomUtility, Distribution, allocate
 from tests.common import newsvendor
-from tests.decision.payoffs import KINDS, every_kind, random_payoff, worth
+from tests.decision.payoffs import KINDS, every_kind, exact_total, random_payoff, worth
 
 PROFIT = CustomUtility(newsvendor)
-
-
-def exact_total(table, costs, budget):
-    one_each = LinearConstraint(
-        np.kron(np.eye(len(table)), np.ones(table.shape[1])), 1, 1
-    )
-    result = milp(
-        -np.maximum(table, -1e6).ravel(),
-        constraints=[one_each, LinearConstraint(costs.ravel(), ub=budget)],
-        integrality=1,
-        bounds=Bounds(0, 1),
-        options={"presolve": False, "mip_rel_gap": 1e-3},
-    )
-    assert result.success
-    return -result.fun
 
 
 @every_kind

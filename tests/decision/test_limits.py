@@ -50,6 +50,7 @@ CALLS = {
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")
+@pytest.mark.slow
 def test_large_sizes_work_or_are_refused_under_a_cap_on_memory():
     done = subprocess.run(
         [sys.executable, "-c", SETUP],

@@ -10,13 +10,13 @@ from skutility import AsymmetricCost, CustomUtility, allocate, best_prediction
 from tests.common import newsvendor
 from tests.decision.payoffs import (
     KINDS,
+    demand,
     every_kind,
+    exact_total,
     random_payoff,
     regret_within,
     worth,
 )
-from tests.decision.test_allocate import exact_total
-from tests.decision.test_search import demand
 
 PROFIT = CustomUtility(newsvendor)
 SALES = [[10, 20], [10, 20], [10, 20]]

@@ -15,16 +15,9 @@ from skutility import (
     expected_utility,
 )
 from tests.common import newsvendor
-from tests.decision.payoffs import KINDS, every_kind, random_payoff, regret
+from tests.decision.payoffs import KINDS, demand, every_kind, random_payoff, regret
 
 PROFIT = CustomUtility(newsvendor)
-
-
-def demand(rng, n_rows, n_outcomes):
-    outcomes = rng.lognormal(
-        rng.uniform(4, 4.8, (n_rows, 1)), 0.2, (n_rows, n_outcomes)
-    )
-    return Distribution(outcomes, rng.dirichlet(np.full(n_outcomes, 2), n_rows))
 
 
 @every_kind

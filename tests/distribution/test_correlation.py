@@ -9,10 +9,11 @@ from sklearn.linear_model import PoissonRegressor, Ridge, TweedieRegressor
 from sklearn.model_selection import GroupShuffleSplit
 
 from skutility import DistributionRegressor
-from skutility.distribution import _correlation, _total
-from tests.distribution.test_totals import Event, Normal, rows
-from tests.releases import load_stored
-from tests.stored_format_2 import cases
+from skutility.distribution import _total
+from skutility.regressor import _correlation
+from tests.distribution.models import Event, Normal, rows
+from tests.stored.format_2 import cases
+from tests.stored.releases import load_stored
 
 
 def scores(correlation, n_groups, size, seed=0):
@@ -40,7 +41,7 @@ def test_distributions_that_are_too_wide_or_off_centre_do_not_change_it():
 
 
 def test_rare_events_neither_weaken_nor_inflate_it(monkeypatch):
-    monkeypatch.setattr(_correlation, "_ASKED_ROWS", 100_000)
+    monkeypatch.setattr(_correlation, "_SAMPLED_ROWS", 100_000)
     z, groups = scores(0.5, 10_000, 10)
     model = DistributionRegressor(Event())
     model.fit(rows(0.02, 1, len(z)), 1.0 * (z > stats.norm.isf(0.02)), groups=groups)
@@ -93,7 +94,7 @@ def test_groups_of_next_to_no_weight_teach_nothing():
 
 
 def test_a_sample_of_a_large_table_keeps_rows_with_their_groups(monkeypatch):
-    monkeypatch.setattr(_correlation, "_ASKED_ROWS", 1500)
+    monkeypatch.setattr(_correlation, "_SAMPLED_ROWS", 1500)
     y, groups = scores(0.5, 20_000, 2)
     groups = np.where(groups < 2000, groups, 20_000 + np.arange(len(y)))
     assert native(y, groups) == pytest.approx(0.5, abs=0.09)

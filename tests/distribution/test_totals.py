@@ -7,42 +7,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 
 from skutility import (
     AsymmetricCost,
-    Distribution,
     DistributionRegressor,
     UtilityWeightedRegressor,
 )
 from skutility.distribution import _total
-
-
-class Normal(RegressorMixin, BaseEstimator):
-    """The columns of X are the mean and the standard deviation."""
-
-    def fit(self, X, y, sample_weight=None):
-        self.fitted_ = True
-        return self
-
-    def predict(self, X, return_std=False, shift=0):
-        return (X[:, 0] + shift, X[:, 1]) if return_std else X[:, 0] + shift
-
-
-class Event(Normal):
-    """The columns of X are the chance of an event and its size."""
-
-    def predict(self, X):
-        return X[:, 0] * X[:, 1]
-
-    def predict_distribution(self, X):
-        return Distribution(np.c_[0 * X[:, 1], X[:, 1]], np.c_[1 - X[:, 0], X[:, 0]])
-
-
-def rows(first, second, n_rows):
-    return np.tile([float(first), second], (n_rows, 1))
+from tests.distribution.models import Event, Normal, rows
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +61,7 @@ def test_correlated_events_follow_vasiceks_formula(event):
 
 
 @pytest.mark.parametrize("chance", [1e-3, 1e-5, 1e-8])
-def test_an_event_that_plain_draws_would_miss_keeps_its_chance(event, chance):
+def test_an_event_that_plain_draws_would_miss_keeps_its_probability(event, chance):
     found = event.predict_total(rows(chance, 7, 5), correlation=0, random_state=0)
     assert_allclose(found.exceedance(0), 5 * chance, rtol=0.05)
 

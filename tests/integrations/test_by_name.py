@@ -1,7 +1,5 @@
 """CatBoost and glum match columns by name, and shap takes the names away."""
 
-import pickle
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,6 +7,7 @@ import pytest
 from catboost import CatBoostRegressor
 from glum import GeneralizedLinearRegressor
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from skutility import (
@@ -16,6 +15,7 @@ from skutility import (
     UtilityRuleRegressor,
     UtilityWeightedRegressor,
 )
+from skutility._stored import _format_2
 from tests.regressor.data import skewed
 
 X, Y = skewed(300)
@@ -36,12 +36,8 @@ def test_another_order_and_further_columns_change_nothing(estimator, frame):
 
 
 def test_a_stored_model_without_names_takes_those_of_catboost():
-    model = DistributionRegressor(CATBOOST).fit(FRAME, Y)
-    state = pickle.loads(pickle.dumps(vars(model)))
-    del state["_columns_"]
-    loaded = DistributionRegressor.__new__(DistributionRegressor)
-    loaded.__setstate__(state)
-    assert_allclose(loaded.predict(FRAME[[*"bca"]]), model.predict(FRAME))
+    state = {"estimator": CATBOOST, "estimator_": clone(CATBOOST).fit(FRAME, Y)}
+    assert _format_2.upgraded(DistributionRegressor, state)["_columns_"] == [*FRAME]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from skops import io
 
 from skutility import AsymmetricCost, DistributionRegressor, UtilityWeightedRegressor
-from skutility._input import _stamp
+from skutility._persistence import _estimator
 from tests.regressor.data import skewed
 
 X, Y = skewed(400)
@@ -31,6 +31,7 @@ def test_a_stored_model_answers_as_before(model):
     stored = io.dumps(model.fit(X, Y))
     types = io.get_untrusted_types(data=stored)
     assert {name.partition(".")[0] for name in types} <= {"skutility", "sklearn"}
+    assert not [name for name in types if name.startswith("skutility") and "._" in name]
     loaded = io.loads(stored, trusted=types)
     assert_array_equal(loaded.predict(X), model.predict(X))
     assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
@@ -38,7 +39,7 @@ def test_a_stored_model_answers_as_before(model):
 
 def test_a_newer_format_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_stamp, "FORMAT", 17)
+        patch.setattr(_estimator, "FORMAT", 17)
         stored = io.dumps(AsymmetricCost(3).fit(Y))
     with pytest.raises(ValueError, match="Upgrade skutility"):
         io.loads(stored, trusted=io.get_untrusted_types(data=stored))

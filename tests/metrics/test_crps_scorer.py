@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 from sklearn import config_context
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
@@ -24,29 +23,9 @@ from skutility import (
     crps,
     make_crps_scorer,
 )
+from tests.metrics.models import ROWS, YEARS, Around, X, Y
 
-ROWS = np.arange(40)
-X, Y, YEARS = ROWS[:, None] + 1.0, ROWS + 1.0, 1.0 + ROWS % 3
 ALL = [(ROWS, ROWS)]
-
-
-class Around(RegressorMixin, BaseEstimator):
-    """Two outcomes at a distance from x; if y is x, the CRPS is half that distance."""
-
-    def __init__(self, distance=2):
-        self.distance = distance
-
-    def fit(self, X, y):
-        self.fitted_ = True
-        return self
-
-    def predict(self, X):
-        return X[:, 0]
-
-    def predict_distribution(self, X, exposure=None):
-        return (
-            X + np.outer(1 if exposure is None else exposure, [-1, 1]) * self.distance
-        )
 
 
 def test_a_search_over_a_pipeline_takes_several_and_can_be_scored_itself():

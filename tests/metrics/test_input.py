@@ -1,8 +1,5 @@
 """One table of good and bad input, for every function of (y_true, y_pred)."""
 
-import inspect
-from functools import partial
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,23 +8,8 @@ from sklearn.exceptions import NotFittedError
 
 import skutility as su
 from tests.common import newsvendor
-from tests.input_table import BAD_WEIGHTS, FAULTS, FORMS, whole_numbers
-
-Y, PRED = whole_numbers()
-UTILITY = su.Utility(loss="bounded").fit(Y)
-WITHOUT_UTILITY = ("make_utility_scorer", "make_crps_scorer", "crps", "alarm_table")
-METRICS = [getattr(su, n) for n in su.metrics.__all__ if n not in WITHOUT_UTILITY]
-
-
-def parameters(metric):
-    return inspect.signature(metric).parameters
-
-
-def bound(metric, utility=UTILITY, scale=1):
-    keyword = "utility" if "utility" in parameters(metric) else "relevance"
-    options = {"tolerance": 12.5 * scale} if "tolerance" in parameters(metric) else {}
-    return partial(metric, **{keyword: utility}, **options)
-
+from tests.input_table import BAD_WEIGHTS, FAULTS, FORMS
+from tests.metrics.calls import METRICS, PRED, UTILITY, Y, bound, parameters
 
 CALLS = {metric.__name__: bound(metric) for metric in METRICS} | {
     "Utility": UTILITY,

@@ -9,7 +9,7 @@ from sklearn.metrics import confusion_matrix, r2_score
 
 import skutility as su
 from tests.common import heavy_tailed
-from tests.metrics.test_input import METRICS, bound, parameters
+from tests.metrics.calls import METRICS, bound, parameters
 
 Y, PRED = heavy_tailed(0)
 SQUARED = su.CustomUtility(lambda y, p: -((y - p) ** 2))

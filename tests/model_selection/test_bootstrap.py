@@ -4,22 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skutility import ControlPointRelevance, CustomUtility, Utility
+from skutility import ControlPointRelevance, Utility
 from skutility.model_selection import compare_predictions
-
-# Each case earns its prediction, so a test can state the differences directly.
-AS_PREDICTED = CustomUtility(lambda y, pred: pred)
+from tests.model_selection.intervals import interval
 
 
-def interval(first, second, **options):
-    predictions = {"first": first, "second": second}
-    result = compare_predictions(
-        0 * first, predictions, utility=AS_PREDICTED, **options
-    )
-    row = result.scores["second"]
-    return np.array([row["difference_low"], row["difference_high"]])
-
-
+@pytest.mark.slow
 def test_the_interval_covers_a_known_difference_at_its_stated_rate():
     # A fifth of the cases are events. "bold" hits 80% of them, and raises a false alarm
     # on 20% of the others; "shy" hits 50%. A hit earns 1 and an error costs 0.5.

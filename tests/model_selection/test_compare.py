@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from skutility import ControlPointRelevance, CustomUtility, Utility
 from skutility.model_selection import compare_predictions
 from tests.input_table import whole_numbers
-from tests.model_selection.test_ranges import HIGH, TARGET, alarms
+from tests.model_selection.predictions import HIGH, TARGET, alarms
 
 BOTH = ControlPointRelevance([(-10, 1), (0, 0), (10, 1)])
 COSTS = ["false_alarm_cost", "miss_cost", "confusion_cost", "other_cost"]

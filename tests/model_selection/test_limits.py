@@ -1,5 +1,7 @@
 """Absurd sizes are refused by name, before memory is asked for."""
 
+import pytest
+
 from tests.capped import check_under_cap
 
 SETUP = """
@@ -39,6 +41,7 @@ CALLS = {
 }
 
 
+@pytest.mark.slow
 def test_absurd_sizes_are_refused_under_a_cap_on_memory():
     words = {call: (name, f"{limit}.") for call, (name, limit) in CALLS.items()}
     check_under_cap(SETUP, refused=words)

@@ -6,22 +6,13 @@ import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
-from skutility import ControlPointRelevance, CustomUtility, Utility, total_utility
+from skutility import CustomUtility, Utility, total_utility
 from skutility.model_selection import cost_ratio_ranges, miss_weight_ranges
+from tests.model_selection.predictions import HIGH, TARGET, alarms
 
-HIGH = ControlPointRelevance([(0, 0), (10, 1)])
 both_functions = pytest.mark.parametrize(
     "ranges", [cost_ratio_ranges, miss_weight_ranges]
 )
-
-
-def alarms(hits, false_alarms, events=10, others=40):
-    """Return predictions for ``TARGET``; a hit earns 1 and any error costs 0.5."""
-    raised = np.r_[np.arange(events) < hits, np.arange(others) < false_alarms]
-    return 10.0 * raised
-
-
-TARGET = alarms(10, 0)
 
 
 @pytest.mark.parametrize("loss", ["range", "bounded"])

@@ -15,7 +15,7 @@ from skutility import (
     Utility,
     compare_predictions,
 )
-from tests.model_selection.test_bootstrap import interval
+from tests.model_selection.intervals import interval
 
 GAPS = np.random.default_rng(0).normal(-1, 1, 60)
 GROUPS = np.arange(60) % 12

@@ -237,11 +237,13 @@ def test_bad_input_is_refused_before_any_fit(options, message, capsys):
 
 
 @pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.slow
 def test_joblib_gives_the_serial_results(backend):
     with joblib.parallel_config(backend=backend):
         assert_frame_equal(run(n_jobs=2, verbose=1).to_frame(), run().to_frame())
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_serial_results_and_failures():
     distributed = pytest.importorskip("distributed")
     models = MODELS | {"random": ExtraTreeRegressor(), "bad": Ridge(alpha=-1)}

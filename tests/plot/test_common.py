@@ -22,6 +22,7 @@ from skutility.plot import (
     UtilitySurfaceDisplay,
 )
 from tests.input_table import FAULTS, FORMS, whole_numbers
+from tests.plot.figures import drawn, legend_of
 
 Y, PRED = whole_numbers()
 UTILITY = Utility(ControlPointRelevance([(15, 0), (40, 1)]))
@@ -61,17 +62,6 @@ def decision(y, pred, utility=None, name="a", **options):
 
 DISPLAYS = [relevance, surface, cost_ratio, ser, ranking, decision]
 every_display = pytest.mark.parametrize("draw", DISPLAYS)
-
-
-def legend_of(ax):
-    return [text.get_text() for text in ax.get_legend().get_texts()]
-
-
-def drawn(display):
-    """Return the data of all lines and bars."""
-    ax = display.ax_
-    bars = [patch.get_data().values.tolist() for patch in ax.patches]
-    return bars + [line.get_xydata().tolist() for line in ax.lines]
 
 
 @every_display
@@ -187,6 +177,7 @@ def test_a_million_heavy_tailed_cases_give_a_light_legible_figure(draw, ax):
         assert any("off the ax" in text for text in legend_of(ax))
 
 
+@pytest.mark.slow
 def test_without_matplotlib_it_imports_and_says_what_to_install():
     code = (
         "import sys; sys.modules['matplotlib'] = sys.modules['pandas'] = None\n"

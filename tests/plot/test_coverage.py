@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skutility import Distribution, DistributionRegressor, UtilityWeightedRegressor
 from skutility.plot import CoverageDisplay, DecisionDisplay
-from tests.plot.test_common import legend_of
+from tests.plot.figures import legend_of
 from tests.regressor.data import skewed
 
 X, Y = skewed(400)
@@ -27,7 +27,7 @@ def test_the_curve_is_that_of_theory(width):
     assert_array_equal(display.line_.get_xydata().T, [display.stated, display.observed])
 
 
-def test_true_chances_of_counts_lie_on_the_diagonal():
+def test_true_probabilities_of_counts_lie_on_the_diagonal():
     chances = Distribution([[0, 1, 2]] * 3, [7, 2, 1])
     display = CoverageDisplay.from_predictions(
         [0, 1, 2], chances, sample_weight=[7, 2, 1], name="_$a$"

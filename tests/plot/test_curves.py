@@ -15,8 +15,8 @@ from skutility.plot import (
     SERCurveDisplay,
     UtilityCurveDisplay,
 )
-from tests.model_selection.test_ranges import HIGH, TARGET, alarms
-from tests.plot.test_common import legend_of
+from tests.model_selection.predictions import HIGH, TARGET, alarms
+from tests.plot.figures import legend_of
 
 MODELS = {"bold": alarms(10, 16), "shy": alarms(4, 2), "bad": alarms(0, 20)}
 

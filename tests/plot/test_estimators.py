@@ -19,7 +19,7 @@ from skutility.plot import (
     UtilityCurveDisplay,
     UtilitySurfaceDisplay,
 )
-from tests.plot.test_common import drawn, legend_of
+from tests.plot.figures import drawn, legend_of
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 1))

@@ -16,8 +16,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 from skutility import Distribution
 from skutility.plot import ReliabilityDisplay
-from tests.metrics.test_crps_scorer import Around
-from tests.plot.test_common import legend_of
+from tests.metrics.models import Around
+from tests.plot.figures import legend_of
 
 RNG = np.random.default_rng(0)
 CHANCE = RNG.uniform(size=300) ** 2
@@ -46,7 +46,7 @@ def test_the_numbers_are_those_of_scikit_learn_and_scipy(bins, ax):
     )
 
 
-def test_rare_chances_stay_apart_and_stray_cases_join_a_neighbour(ax):
+def test_rare_probabilities_stay_apart_and_stray_cases_join_a_neighbour(ax):
     chance = np.repeat([1e-5, 5e-4, 0.005, 0.02, 0.15, 0.25], [900, 90, 40, 20, 6, 6])
     display = draw(chance > 0.2, chance, ax=ax)
     assert_array_equal(display.counts, [900, 90, 40, 20, 12])
@@ -55,12 +55,12 @@ def test_rare_chances_stay_apart_and_stray_cases_join_a_neighbour(ax):
     assert np.diff(pixels).min() > 0.01 * ax.bbox.width
 
 
-def test_a_few_high_chances_are_not_lost_among_the_many_low_ones(ax):
+def test_a_few_high_probabilities_are_not_lost_among_the_many_low_ones(ax):
     chance = np.repeat([0, 0.9], [500, 3])
     assert_array_equal(draw(chance > 0, chance, ax=ax).counts, [500, 3])
 
 
-def test_a_chance_on_an_edge_is_in_one_bin_however_it_is_rounded(ax):
+def test_a_probability_on_an_edge_is_in_one_bin_however_it_is_rounded(ax):
     chance = [0.3 - 1e-15, 0.3 + 1e-15, 0.25]
     assert_array_equal(draw([0, 1, 0], chance, bins=10, ax=ax).counts, [3])
 

@@ -4,7 +4,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from skutility import ControlPointRelevance, CustomUtility, Utility
 from skutility.plot import UtilitySurfaceDisplay
-from tests.plot.test_common import legend_of
+from tests.plot.figures import legend_of
 
 BOTH = ControlPointRelevance([(-10, 1), (0, 0), (10, 1)])
 UTILITY = Utility(BOTH, miss_weight=0.75, max_benefit=2, max_cost=4)

@@ -22,7 +22,7 @@ from tests.decision.payoffs import (
     regret_within,
     worth,
 )
-from tests.regressor.test_money import demand, profit, wrap
+from tests.regressor.shop import demand, profit, wrap
 
 X, Y = demand(60)
 SHELF = np.random.default_rng(1).uniform(40, 160, 60)
@@ -45,10 +45,10 @@ def test_the_table_and_the_search_equal_brute_force_within_the_limits(kind):
     low = rng.uniform(0, 120, 12) * (np.arange(12) % 2)
     high, new = low + rng.uniform(6, 130, 12), X[:12]
     found = model.predict(new, least=low, most=high)
-    outlook, k = model.predict_distribution(new, most=high), np.ones(12)
-    assert regret_within(payoff, outlook, found, grid, k, low, high) <= 1e-3
+    distribution, k = model.predict_distribution(new, most=high), np.ones(12)
+    assert regret_within(payoff, distribution, found, grid, k, low, high) <= 1e-3
     assert choices is None or np.isin(found, grid).all()
-    expected = worth(payoff, outlook, found[:, None], k)[:, 0]
+    expected = worth(payoff, distribution, found[:, None], k)[:, 0]
     assert_allclose(model.predict_utility(new, least=low, most=high), expected)
 
 
@@ -61,8 +61,8 @@ def test_jumps_that_move_with_the_outcome_are_found_within_the_limits(kind):
     found = model.fit(X, Y, least=0, most=SHELF, k=1).predict(
         X[:8], least=low, most=high, k=k
     )
-    outlook = model.predict_distribution(X[:8])
-    assert regret_within(payoff, outlook, found, grid, k, low, high) <= 1e-3
+    distribution = model.predict_distribution(X[:8])
+    assert regret_within(payoff, distribution, found, grid, k, low, high) <= 1e-3
 
 
 def test_a_band_is_found_where_the_limits_lie_beside_the_middle_outcome():
@@ -73,8 +73,8 @@ def test_a_band_is_found_where_the_limits_lie_beside_the_middle_outcome():
     model = wrap(CustomUtility(payoff, per_row=["k"]), **BOTH_ENDS)
     model.fit(X, Y, least=0, most=SHELF, k=1)
     found = model.predict(new, least=low, most=low + 10, k=k)
-    outlook, grid = model.predict_distribution(new), np.arange(104, 125, 0.05)
-    assert regret_within(payoff, outlook, found, grid, k, low, low + 10) <= 1e-3
+    distribution, grid = model.predict_distribution(new), np.arange(104, 125, 0.05)
+    assert regret_within(payoff, distribution, found, grid, k, low, low + 10) <= 1e-3
 
 
 def test_a_shelf_too_small_to_pay_the_fee_stays_empty():
@@ -143,12 +143,12 @@ def test_bounds_limit_predictions_only_where_nothing_else_does(options, expected
     assert model.fit(X, Y).predict([[0]]) == expected
 
 
-def test_a_catalogues_forecast_gives_way_to_the_best_action_within_the_limits():
+def test_among_duplicates_the_forecast_gives_way_to_the_best_action_within_the_limits():
     rng = np.random.default_rng(0)
     item = rng.integers(60, size=300)
     y, shelf = rng.uniform(70, 150, 60)[item], rng.uniform(40, 160, 300)
     model = wrap(with_fee, DecisionTreeRegressor(), **BY_ROW)
-    with pytest.warns(UserWarning, match="catalogue"):
+    with pytest.warns(UserWarning, match="duplicates"):
         model.fit(X[item], y, shelf=shelf)
     expected = np.minimum(y, shelf) * (3 * shelf > 200)
     assert_allclose(model.predict(X[item], shelf=shelf), expected)

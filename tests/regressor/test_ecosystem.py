@@ -207,6 +207,7 @@ def search(**options):
     return GridSearchCV(make_pipeline(StandardScaler(), model), grid, cv=2, **options)
 
 
+@pytest.mark.slow
 def test_a_parallel_search_with_several_metrics_equals_a_serial_one():
     utility = Utility(loss="bounded").fit(Y)
     scoring = {name: make_utility_scorer(utility, name) for name in ("mean", "sera")}
@@ -229,6 +230,7 @@ def test_several_targets_go_through_multi_output():
     assert_allclose(both[:, 1], model.fit(X, Y**2).predict(X))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_serial_results():
     distributed = pytest.importorskip("distributed")
     model = UtilityWeightedRegressor(Ridge(), weighting=0.5, n_jobs=2, random_state=0)

@@ -13,7 +13,7 @@ from xgboost import XGBRegressor
 
 from skutility import AsymmetricCost, DistributionRegressor, make_utility_scorer
 from tests.regressor.data import Spy
-from tests.regressor.test_money import profit, wrap
+from tests.regressor.shop import profit, wrap
 
 XGBOOST = XGBRegressor(
     objective="count:poisson", n_estimators=40, max_depth=2, n_jobs=1, base_score=3

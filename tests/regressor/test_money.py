@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm, poisson
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import LinearRegression, PoissonRegressor, Ridge
+from sklearn.linear_model import LinearRegression, PoissonRegressor
 from sklearn.model_selection import cross_val_score
 from sklearn.multioutput import MultiOutputRegressor
 
@@ -16,25 +16,12 @@ from skutility import (
     AsymmetricCost,
     CustomUtility,
     Distribution,
-    UtilityWeightedRegressor,
     best_prediction,
     expected_utility,
     make_utility_scorer,
 )
 from tests.decision.payoffs import FIXED_KINDS, KINDS, every_kind, random_payoff, regret
-
-
-def wrap(utility, estimator=None, **options):
-    utility = CustomUtility(utility) if type(utility) is type(wrap) else utility
-    estimator = Ridge() if estimator is None else estimator
-    return UtilityWeightedRegressor(
-        estimator, utility=utility, random_state=0, **options
-    )
-
-
-def demand(n, seed=0):
-    x, noise = np.random.default_rng(seed).normal(size=(2, n))
-    return x[:, None], 100 + 20 * x + 10 * noise
+from tests.regressor.shop import demand, profit, wrap
 
 
 def counts(n, seed=0):
@@ -42,10 +29,6 @@ def counts(n, seed=0):
     X = rng.normal(size=(n, 1))
     mean = np.exp(1 + 0.6 * X[:, 0])
     return X, rng.poisson(mean), mean
-
-
-def profit(y, p, price=5):
-    return price * np.minimum(y, p) - 2 * p
 
 
 @pytest.mark.parametrize("slope", [30, 1000, 30_000])
@@ -86,16 +69,21 @@ def test_decisions_equal_brute_force_on_the_models_own_distribution(kind):
     choices = "integer" if KINDS.index(kind) % 2 else None
     grid = np.arange(0, y.max(), 1 if choices else 0.1)
     model = wrap(CustomUtility(payoff, per_row=["k"]), choices=choices).fit(X, y, k=k)
-    outlook, found = model.predict_distribution(X[new]), model.predict(X[new], k=k[new])
-    assert regret(payoff, outlook, found, grid, k[new]) <= 1e-3
+    distribution, found = (
+        model.predict_distribution(X[new]),
+        model.predict(X[new], k=k[new]),
+    )
+    assert regret(payoff, distribution, found, grid, k[new]) <= 1e-3
     found, most = wrap(payoff, choices=choices).fit(X, y).predict(X[new]), 1e-3
     if kind not in FIXED_KINDS:
         # Brute force gains up to a quantile's weight by sitting on one. Real outcomes
         # lie between the quantiles too, so the table is judged on finer ones.
-        levels = outlook.weights[0].cumsum() - outlook.weights[0] / 2
-        fine = [np.interp(np.r_[0.5:2000] / 2000, levels, v) for v in outlook.outcomes]
-        outlook, most = Distribution(fine), 1e-2
-    assert regret(payoff, outlook, found, grid, np.ones(12)) <= most
+        levels = distribution.weights[0].cumsum() - distribution.weights[0] / 2
+        fine = [
+            np.interp(np.r_[0.5:2000] / 2000, levels, v) for v in distribution.outcomes
+        ]
+        distribution, most = Distribution(fine), 1e-2
+    assert regret(payoff, distribution, found, grid, np.ones(12)) <= most
 
 
 def test_a_stock_out_penalty_earns_the_best_possible_without_a_search_for_each_row():
@@ -120,12 +108,12 @@ def test_a_payoff_with_steps_gets_exact_counts():
     X, y, _ = counts(1500)
     utility = CustomUtility(lambda y, p: -np.maximum(p - y, 0) - 4 * (y > p))
     model = wrap(utility, PoissonRegressor(alpha=0)).fit(X, y)
-    outlook = model.predict_distribution(X[:300])
+    distribution = model.predict_distribution(X[:300])
     ours, best = (
-        expected_utility(outlook, orders, utility=utility).mean()
+        expected_utility(distribution, orders, utility=utility).mean()
         for orders in (
             model.predict(X[:300]),
-            best_prediction(outlook, utility=utility),
+            best_prediction(distribution, utility=utility),
         )
     )
     assert ours >= 1.005 * best
@@ -147,8 +135,10 @@ def test_a_price_for_each_row_earns_what_the_poisson_formula_does():
 def test_a_concave_payoff_gets_its_exact_quantile_or_nothing():
     (X, y), price = demand(300), np.linspace(0.5, 40, 300)
     model = wrap(CustomUtility(profit, per_row=["price"])).fit(X, y, price=price)
-    outlook, levels = model.predict_distribution(X), (1 - 2 / price).clip(0)
-    expected = [outlook[row].quantile(q)[0] * (q > 0) for row, q in enumerate(levels)]
+    distribution, levels = model.predict_distribution(X), (1 - 2 / price).clip(0)
+    expected = [
+        distribution[row].quantile(q)[0] * (q > 0) for row, q in enumerate(levels)
+    ]
     assert_allclose(model.predict(X, price=price), expected)
 
 

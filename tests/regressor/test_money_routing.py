@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skutility import CustomUtility, make_utility_scorer
-from tests.regressor.test_money import demand, profit, wrap
+from tests.regressor.shop import demand, profit, wrap
 
 RNG = np.random.default_rng(0)
 (X, Y), PRICE = demand(120), RNG.uniform(2.2, 12, 120)

@@ -34,6 +34,7 @@ def test_it_finds_the_true_rules_and_no_others():
     assert values == pytest.approx([1.34, 5.34, 9.34], abs=0.25)
 
 
+@pytest.mark.slow
 def test_noise_beside_a_pair_of_categories_mostly_gets_no_rule():
     def finds_only_the_pair(seed):
         rng = np.random.default_rng(seed)
@@ -128,7 +129,7 @@ def test_one_rule_predicts_the_best_constant(utility):
 
 
 @pytest.mark.parametrize("extremes", ["high", "low"])
-def test_an_alarm_is_raised_where_its_chance_repays_it(extremes):
+def test_an_alarm_is_raised_where_its_probability_repays_it(extremes):
     # The event's chance is 5% or 30%, and an alarm pays from 1 in 6.
     X = np.repeat([0, 1], 100)[:, None]
     sign = 1 if extremes == "high" else -1
@@ -158,7 +159,7 @@ def test_choices_need_not_be_in_the_units_of_y(choices):
     assert model.predict(X).tolist() == y.tolist()
 
 
-def test_stakes_in_a_column_of_x_split_rows_whose_outlook_is_the_same():
+def test_stakes_in_a_column_of_x_split_rows_whose_distribution_is_the_same():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"other": rng.random(400), "margin": np.tile([0.25, 4], 200)})
     y = rng.uniform(0, 100, 400)

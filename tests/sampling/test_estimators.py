@@ -66,6 +66,7 @@ def test_a_search_over_an_imblearn_pipeline_resamples_training_rows(Sampler, rou
     assert search.best_estimator_[:-1].get_feature_names_out()[-1] == "passthrough__a"
 
 
+@pytest.mark.slow
 def test_no_optional_library_is_needed():
     code = """
 import sys

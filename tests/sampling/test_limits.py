@@ -27,6 +27,7 @@ def at_once(model):
 """
 
 
+@pytest.mark.slow
 def test_absurd_sizes_are_cheap_or_refused_at_once():
     models = {
         "ResampledBaggingRegressor(n_estimators=10**12)": "n_estimators",

@@ -36,6 +36,7 @@ model, rows = fit(100), Distribution(np.ones((2000, 3)))
 SPLITS = "splits of cv is"
 
 
+@pytest.mark.slow
 def test_absurd_sizes_are_cheap_or_refused_under_a_cap_on_memory():
     check_under_cap(
         SETUP,
