@@ -41,7 +41,7 @@ class OutOfFoldData(NamedTuple):
         What ``Features.read`` returns.
     forecast, in_sample_forecast
         The forecast of a fold's model, and that of the final model. Both are rates:
-        they hold for an ``exposure`` of 1, which is the typical one.
+        they hold for an ``exposure`` of 1, which here is the median training exposure.
     censored_at
         The recorded value where ``y`` is imputed, and NaN elsewhere.
     weights
@@ -74,10 +74,10 @@ class OutOfFoldData(NamedTuple):
         model: Any,
         training: Training,
         features: Features,
-        typical_exposure: float,
+        median_exposure: float,
     ) -> Self:
         n_rows = len(training.y)
-        exposure = training.rows.exposure_of(slice(None), n_rows) / typical_exposure
+        exposure = training.rows.exposure_of(slice(None), n_rows) / median_exposure
         # Copies of a row share a label if they have the same exposure too.
         labels = np.unique(training.first_copy + 1j * exposure, return_inverse=True)[1]
         kept, weights = _distinct(

@@ -65,7 +65,9 @@ class CrossFitter:
         """The wrapped model, fitted on all rows."""
         if self._model is None:
             task = (
-                "running the search" if self.training.searches else "fitting the model"
+                "running the search"
+                if self.training.has_search
+                else "fitting the model"
             )
             self.report(f"{task} on all rows")
             self._model = self.training.fit_all()
@@ -146,7 +148,7 @@ class CrossFitter:
         self, splits: list[Split], clusters: Indices, n_kept: int = 0
     ) -> _Attempt:
         training = self.training
-        if training.searches:
+        if training.has_search:
             training = training.after_search(self.model)
         # The fit on all rows runs beside those on the folds, unless it is done.
         jobs = [delayed(training.fit_all)()] if self._model is None else []

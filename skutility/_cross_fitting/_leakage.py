@@ -1,9 +1,9 @@
 """Refuse held-out rows that a frozen or continued model has been trained on.
 
 The test reads only forecasts, so it suits any model. It compares them with those of
-small reference models that are cross-fitted on the same rows. A model that has seen y
-leaves the reference in the direction of y, and stops short of it. So its distance from
-the reference and its error are positively correlated, or it makes no error at all.
+small reference models that are cross-fitted on the same rows. An in-sample forecast
+tends to lie between the reference and y. So its distance from the reference and its
+error are positively correlated, or else it makes no error at all.
 """
 
 from typing import Any
@@ -22,7 +22,7 @@ from skutility._wrapping import Training, final_input, pretrained_part, starting
 _MIN_ROWS, _MAX_ROWS = 20, 2000
 # The correlation must be this many standard errors above 0.
 _MAX_Z = 4.0
-# Errors under this share of the best reference's are no errors, unless the reference's
+# Errors under this share of the best reference's count as 0, unless the reference's
 # own are under this share of the spread of y.
 _NEGLIGIBLE = 0.005
 # With fewer distinct forecasts, all errors may cancel by chance.

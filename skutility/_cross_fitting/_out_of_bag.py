@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 from skutility._cross_fitting._data import FoldForecasts
 from skutility._input import as_table, blocks, take_rows
 from skutility._wrapping import (
+    FOLDS,
     Training,
     final_input,
     fitted_layers,
@@ -54,4 +55,5 @@ def out_of_bag_forecasts(model: Any, training: Training) -> FoldForecasts | None
         total *= training.rows.exposure
     rows = np.flatnonzero(count)
     clusters = first_copy[rows]
-    return FoldForecasts(rows, total[rows] / count[rows], clusters, clusters % 5)
+    # Out-of-bag rows have no folds, so later steps get arbitrary ones.
+    return FoldForecasts(rows, total[rows] / count[rows], clusters, clusters % FOLDS)

@@ -20,7 +20,7 @@ class FoldSchemes(NamedTuple):
 
     data: list[OutOfFoldData]
     features: Features
-    typical_exposure: float
+    median_exposure: float
     fold_models: tuple[Any, ...]
     is_ordered: bool
 

@@ -188,7 +188,7 @@ def is_readable(model: Any, training: Training) -> bool:
 def serial_dependence(
     native: NativeModel, model: Any, training: Training
 ) -> SerialDependence:
-    """Measure it on the latest training errors, if the rows stand in time order."""
+    """Measure the dependence of the latest training errors, if rows are ordered."""
     if not is_autocorrelated(training.counted_y):
         return SerialDependence()
     latest = np.flatnonzero(training.case_weights)[-_ROWS_PER_CALL:]

@@ -27,7 +27,11 @@ def register_migration(migration: Migration) -> None:
 
 
 def publish(package: str, names: Iterable[str]) -> None:
-    """Make pickles refer to these classes and functions by their public path."""
+    """Make pickles refer to these classes and functions by their public path.
+
+    Pickle reads ``__module__``. So does ``inspect.getsource``, which then finds the
+    source of these classes' methods, but not of a class as a whole.
+    """
     for name in names:
         getattr(sys.modules[package], name).__module__ = package
 

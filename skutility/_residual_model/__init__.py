@@ -1,8 +1,9 @@
 """Learn each row's distribution from the wrapped model's out-of-fold errors.
 
-Start with ``fit_residual_model`` in ``_algorithm``, which names the five steps and
-their files. ``ResidualModel`` in ``_model`` applies the result to new rows. The package
-knows nothing of utility, of updates, or of other libraries' distributions.
+Start with ``fit_residual_model`` in ``_algorithm``. Its five steps are in the package
+``_cross_fitting`` and in the files ``_support``, ``_mean``, ``_scale`` and ``_errors``.
+``ResidualModel`` in ``_model`` applies the result to new rows. This package knows
+nothing of utility, of updates, or of other libraries' distributions.
 """
 
 from skutility._residual_model._algorithm import ResidualFit, fit_residual_model

@@ -22,8 +22,8 @@ from skutility._statistics import SerialDependence, root_mean_square
 from skutility._wrapping import early_steps, fitted_layers
 from skutility.distribution import Parameters
 
-# A model has a high variance if leaving a row out moves its forecast by this share of
-# its error. Then it is averaged with its fold models.
+# A model has a high variance if holding out a row's fold moves its forecast by this
+# share of its error. Then it is averaged with its fold models.
 _HIGH_VARIANCE = 0.2
 
 
@@ -81,7 +81,7 @@ def fit_residual_model(
         features=schemes.features,
         columns=_columns_read_by_position(fitter, schemes),
         fold_models=() if monotone else _models_to_average(schemes),
-        typical_exposure=schemes.typical_exposure,
+        median_exposure=schemes.median_exposure,
     )
     dependence = SerialDependence()
     if schemes.is_ordered:

@@ -25,8 +25,8 @@ from skutility._statistics import is_nearly_sorted
 # Neighbouring rows are averaged in clusters of about this many, and in at most so many
 # clusters, to keep predict fast.
 _CLUSTER_ROWS, _MAX_CLUSTERS = 6, 2000
-# The average of one person's rows would reveal that person. So averages are rounded to
-# cells of this share of a typical jump: about a quarter of the spread between persons.
+# In panel data, a centroid could reveal one subject's features. So they are rounded to
+# cells of this share of a typical jump, about a quarter of a standard deviation.
 _CELL_WIDTH = 0.15
 # The two schemes' distances overlap much, and an even blend suits neither kind of row.
 # So the odds are raised to this power.

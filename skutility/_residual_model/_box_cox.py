@@ -28,7 +28,10 @@ class BoxCox:
 
     @classmethod
     def fit(cls, y: Floats, data: OutOfFoldData) -> Self:
-        """Choose the likeliest power for y of one sign; 1 unless clearly worse."""
+        """Choose the power for y of one sign.
+
+        It is ½ if y contains 0. Otherwise it is 1, unless another is clearly likelier.
+        """
         unit = float(np.median(y[y != 0])) or 1.0
         smallest, identity = float((y / unit).min()), cls(1.0, float(np.ptp(y)))
         if smallest == 0:

@@ -33,7 +33,10 @@ class MeanEstimate(NamedTuple):
         return self._replace(mean=self.range.add_residuals(self.mean, residuals))
 
     def table(self) -> Floats:
-        """Return the predictors, after writing this mean into their last column."""
+        """Return the predictors, after writing this mean into their last column.
+
+        All stages share the array, so it is valid only until the next call.
+        """
         assert self.predictors
         table, standardiser = self.predictors
         table[:, -1] = standardiser(self.mean, -1)

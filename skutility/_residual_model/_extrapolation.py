@@ -27,8 +27,8 @@ _PRIOR_ROWS = 20
 class Extrapolation:
     """Decays the corrections outside the training rows, and adds variance there.
 
-    Sizes are on the transformed scale of y. The first three arrays have a line for the
-    low end of each column, and a line for the high end.
+    Sizes are on the transformed scale of y. The first three arrays have the shape
+    (2, n_columns), for the low and the high end.
 
     Attributes
     ----------

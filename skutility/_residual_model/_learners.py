@@ -20,7 +20,7 @@ from skutility._statistics import root_mean_square
 # The time of a ridge regression grows with the cube of its terms.
 MAX_TERMS = 400
 _KNOTS, N_FOLDS, _PENALTIES = 5, 5, np.geomspace(1, 1e5, 11)
-# More rows make steadier trees, so the number of pairs falls with their root.
+# More rows make steadier trees, so n_pairs is 1200 / √n_rows, within these limits.
 _PAIRS_TIMES_ROOT, _MIN_PAIRS, _MAX_PAIRS = 1200, 6, 28
 # Errors are mostly noise, so trees stay small; a split tries a third of the columns.
 _MIN_LEAF, _MAX_LEAVES, _MAX_DEPTH, _MAX_TRIED, _MAX_ROWS = 4, 200, 12, 50, 10_000
@@ -114,7 +114,7 @@ class SplineRidge:
 
 
 def _terms(table: Floats, knots: Floats, products: bool) -> Iterator[Floats]:
-    """Yield groups of terms, with a line for each term and a column for each row."""
+    """Yield groups of terms, each of shape (n_terms, n_rows)."""
     columns = table.T
     yield np.ones((1, len(table)))
     yield columns

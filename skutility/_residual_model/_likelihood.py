@@ -183,7 +183,8 @@ class _Likelihood:
         if box_cox.power < 1 and box_cox.unit > 0 and data.censored.any():
             self.g_prior[-1] += _LIGHTER_TAIL
 
-        # The penalty is a ridge on all of θ, and one on the steps between log slopes.
+        # The coefficients of δ and log σ get a ridge penalty. For h and for g, the
+        # differences between the log slopes are penalised, and so is their sum.
         self.splits = np.cumsum([len(at_mean), 3, len(data.shift_terms)])
         self.penalty = np.eye(self.splits[-1] + len(data.scale_terms))
         for first, last in (0, self.splits[0]), self.splits[:2]:
@@ -258,7 +259,7 @@ class _Likelihood:
 def _knots(
     values: Floats, weights: Floats, is_exact: Mask, reaches_limit: Mask, margin: float
 ) -> Floats:
-    """Space knots half by the values and half by their ranks; add one at a limit."""
+    """Space knots evenly on the average of values and ranks; add one at a limit."""
     levels = np.r_[0, np.linspace(0.02, 0.98, 49), 1]
     low, *fine, high = weighted_quantiles(values[is_exact], weights[is_exact], levels)
     blend = np.linspace(0, 1, len(fine)) + (fine - fine[0]) / (np.ptp(fine) or 1)

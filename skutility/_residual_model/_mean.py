@@ -33,7 +33,7 @@ class MeanModel:
     """The forecast, clipped to its ``range``, and then passed through the ``stages``.
 
     This is forward stagewise fitting of the residuals, as in boosting. Like the
-    forecast, the mean is a rate: it holds for the typical exposure.
+    forecast, the mean is a rate: it holds for the median exposure.
     """
 
     range: MeanRange

@@ -41,13 +41,13 @@ class ResidualModel:
     features: Features
     columns: list[str]
     fold_models: tuple[Any, ...]
-    typical_exposure: float
+    median_exposure: float
     correction_share: float = 1.0
 
     def predict(self, model: Any, query: Query) -> Iterator[RowBlock]:
         """Yield the parameters of the rows' distributions, a block at a time."""
         rate_of = query._replace(exposure=None).forecast
-        rates, typical = rate_of(model), self.typical_exposure
+        rates, typical = rate_of(model), self.median_exposure
         check_positions(query.X, self.columns)
         average = sum(map(rate_of, self.fold_models), rates)
         average = average / (1 + len(self.fold_models))
@@ -82,6 +82,7 @@ class ResidualModel:
         if len(rows := np.flatnonzero((share < 1) | (added > 0))):
             uncorrected = self.schemes[-1].mean.range.clip(forecast[rows])
             rate[rows] = uncorrected + share[rows] * (rate[rows] - uncorrected)
+            # A correction that is not applied may still be real, so it adds variance.
             lost = (1 - share[rows]) * self.extrapolation.correction_size**2
             added = family.cap_variance(rate[rows] * exposure[rows], added[rows] + lost)
             scale[rows] = np.sqrt(scale[rows] ** 2 + added / family.error_variance)

@@ -44,8 +44,8 @@ class CategoryScales:
         for column in data.categories.T:
             sizes = np.abs(residuals) * np.exp(-total) + 1e-9
             sizes /= np.average(sizes, weights=weights)
-            # Each line leaves out one fold, but the last leaves out none. The last
-            # category stays empty, for the rows of a new one.
+            # Entry k of the first axis leaves out fold k, and the last leaves out none.
+            # The last category stays empty, for the rows of a new one.
             counts, sums = np.zeros((2, N_FOLDS + 1, column.max() + 2))
             np.add.at(counts, (folds, column), weights)
             np.add.at(sums, (folds, column), weights * sizes)

@@ -41,7 +41,7 @@ class Relocation(NamedTuple):
         score: Floats,
         mass_probability: Floats,
     ) -> Floats:
-        """Relocate at the typical exposure, so that means stay in proportion to it."""
+        """Relocate at the median exposure, so that means stay in proportion to it."""
         terms = scale_terms(rate, score, np.ones(len(rate)), regression.knots)
         scale = np.exp(regression.coefficients @ terms)
         parameters = family.parameters(rate, scale, mass_probability)

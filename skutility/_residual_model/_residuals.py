@@ -19,7 +19,7 @@ _HUBER_CUTOFF, _HUBER_ROWS = 1.5, 2000
 
 @storable
 class Shrinkage(NamedTuple):
-    """The two ``slopes`` by which a learner's predictions count, less an ``offset``.
+    """Two shrunk ``slopes`` for a learner's predictions, once ``offset`` is removed.
 
     The first slope is for rows with far smaller errors than usual, and the second for
     the others. With one slope, a correction that suits the small series of a panel
@@ -83,7 +83,7 @@ class Residuals:
         return self.data.trust * slope * min(max(confirmed, 0.0), 1.0)
 
     def slopes(self, predicted: Floats) -> Floats:
-        """Return the slope when all rows count alike, and when large errors do more."""
+        """Return the slopes with and without the pilot's inverse-variance weights."""
         factors = 1.0, self.scale
         return np.array([self.slope(predicted, self.robust, by) for by in factors])
 

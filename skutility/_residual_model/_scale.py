@@ -1,7 +1,7 @@
 """Step 4: score how large each row's error is likely to be.
 
 This is variance function estimation from log absolute residuals (Davidian and Carroll
-1987). The score is on the scale of log σ, and step 5 calibrates it.
+1987). The score is an uncalibrated log σ, which step 5 then calibrates.
 """
 
 from dataclasses import dataclass
@@ -88,7 +88,7 @@ class ScaleRegression(NamedTuple):
 
 
 def scale_terms(rate: Floats, score: Floats, exposure: Floats, knots: Floats) -> Floats:
-    """Return a line for the intercept, the score, the log exposure and each spline."""
+    """Stack the intercept, score, log exposure and spline: (n_terms, n_rows)."""
     intercept = np.full(len(rate), INTERCEPT_PRIOR)
     linear = intercept, _SCORE_PRIOR * score, _EXPOSURE_PRIOR * np.log(exposure)
     return np.vstack([*linear, _SPLINE_PRIOR * spline_basis(rate, knots)])

@@ -14,7 +14,7 @@ from skutility._residual_model._transformation import TransformationModel
 
 
 class SchemePrediction(NamedTuple):
-    """Each row's mean at the typical exposure, log σ, and P(y is on a point mass)."""
+    """Each row's mean at the median exposure, log σ, and P(y is on a point mass)."""
 
     rate: Floats
     log_scale: Floats

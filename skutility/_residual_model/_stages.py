@@ -20,7 +20,7 @@ from skutility._residual_model._residuals import Residuals, Shrinkage
 from skutility._statistics import root_mean_square, winsorise
 
 # The calibration curve has knots at these evenly spaced quantiles of the mean. It is
-# smooth in the scores, which stretch both ends, so it can bend more there.
+# fitted on sinh-transformed ranks, which makes it more flexible in the tails.
 _CURVE_LEVELS, _CURVE_SCORES = (
     np.linspace(0, 1, 33),
     np.sinh(np.linspace(-1.4, 1.4, 33)),

@@ -109,7 +109,7 @@ def _choice(
     anchor = allowed.clip(problem.snapped(forecast))
     start = allowed.nearest(anchor)
     first = np.hstack([start, search.candidates(problem, effort)])
-    tolerance = effort.precision * problem.deviation * (not allowed.discrete)
+    tolerance = effort.precision * problem.mean_deviation * (not allowed.discrete)
     same = np.abs(first[:, 1] - first[:, 0]) <= _SAME * tolerance
     first[same, 1] = first[same, 0]
     tried, utility = maximise(

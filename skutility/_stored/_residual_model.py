@@ -50,7 +50,7 @@ def residual_model(estimate: Any) -> today.ResidualModel:
         ),
         columns=estimate.columns,
         fold_models=estimate.fold_models,
-        typical_exposure=estimate.typical_exposure,
+        median_exposure=estimate.typical_exposure,
         correction_share=estimate.kept,
     )
 

@@ -89,7 +89,7 @@ class ChangedResidualModel(_ChangedModel):
         family, rows, wider = self.fitted.family, parameters, self.change.wider
         if exposure is not None:
             # The new mean must be in proportion too, so it is found for a usual row.
-            exposure = exposure / self.fitted.typical_exposure
+            exposure = exposure / self.fitted.median_exposure
             usual = np.tile(self.typical, (len(rows), 1))
             rows = family.parameters(
                 parameters.mean / exposure, usual[:, 1], usual[:, -1]

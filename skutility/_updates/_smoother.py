@@ -30,8 +30,8 @@ _MAX_LOSS = 12
 # Each row's size is blended with this share of the batch's mean one, or else rows that
 # were expected to be near 0 would veto any correction of the others.
 _POOLED_SIZE = 0.3
-# A batch is evidence for its own correction if it has more independent rows than this.
-_SELF_EVIDENT_ROWS = 4
+# A batch's in-sample loss counts only if its effective number of rows exceeds this.
+_MIN_EFFECTIVE_ROWS = 4
 # The dispersion is itself smoothed. One batch counts as at most four times the current
 # value, and the variance of a batch is at least half that of independent rows.
 _DISPERSION_MEMORY, _MAX_DISPERSION_RATIO, _MIN_VARIANCE_INFLATION = 0.9, 4, 0.5
@@ -133,7 +133,7 @@ class Smoother:
             sums=sums,
             lasting_loss=(lasting - lasting.min()).clip(max=_MAX_LOSS),
             prompt_loss=(1 - share) * self.prompt_loss + (n_rows < lag) * prompt,
-            own_loss=max(1 - _SELF_EVIDENT_ROWS / independent_rows, 0) * own,
+            own_loss=max(1 - _MIN_EFFECTIVE_ROWS / independent_rows, 0) * own,
             rows_since_checkpoint=self.rows_since_checkpoint + n_rows,
             dispersion=new_inflation / dependent_rows,
         )

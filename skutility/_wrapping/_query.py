@@ -115,6 +115,6 @@ def make_query(
         if name != "exposure":
             check_lengths(**{"X": rows_in(X), name: count_rows(given) or 1})
     if exposure is not None and "exposure" not in needed:
-        raise ValueError("exposure was not given to fit, so the model knows no rate.")
+        raise ValueError("exposure was not given to fit, so predict cannot use one.")
     in_units = None if exposure is None else check_exposure(exposure, X) / exposure_unit
     return Query(X, in_units, params)

@@ -194,13 +194,13 @@ class Training:
         return self.y if self.user_weights is None else self.y[self.user_weights > 0]
 
     @property
-    def searches(self) -> bool:
+    def has_search(self) -> bool:
         """Whether the wrapped model is a hyperparameter search, or ends in one."""
         return any(map(is_search, layers(self.estimator)))
 
     def after_search(self, fitted: Any) -> Self:
         """Return the same rows, for the best model of the search in ``fitted``."""
-        if not self.searches:
+        if not self.has_search:
             return self
         best = with_best_models(self.estimator, fitted)
         params = params_for_best_model(self.estimator, best, self.params)
@@ -280,7 +280,7 @@ class Training:
                 "A model that takes no weights is fitted on a weighted resample, which "
                 "is impossible with a precomputed X. Use weighting=0 and no weights."
             )
-        elif self.searches:
+        elif self.has_search:
             warn(
                 "Not every model in the wrapped search takes weights, so the search "
                 "runs on a weighted resample. Copies of one row can then fall on both "

@@ -32,7 +32,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StorableEstimator):
     # Whether any training row was censored.
     _censored_: bool
 
-    # Under metadata routing, none may be left behind for want of a request.
+    # Under metadata routing, these are requested by default.
     __metadata_request__fit = dict.fromkeys(
         ["sample_weight", "groups", "exposure", "eval_exposure", "censored"], True
     )
@@ -53,7 +53,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, StorableEstimator):
         params = resolve_aliases(self, "predict", params)
         query = make_query(X, exposure, params, self._needed_, self.exposure_unit_)
         if (ordered := with_columns(X, self._columns_)) is not X:
-            # A model that refuses other columns still gets the chance to.
+            # Let the wrapped model raise its own error about feature names first.
             first = query.take(slice(1))
             predict_with(self.estimator_, own_copy(first.X), first.params)
         return query._replace(X=ordered)

@@ -47,6 +47,8 @@ def allocate(
     The result has Σ unit_cost × action ≤ budget. The payoff need not be concave: fees
     and discounts are taken into account. A budget is not spent where that does not pay.
 
+    Read more in the :doc:`guide </money>`.
+
     Parameters
     ----------
     distribution : Distribution or array-like of shape (n_samples, n_outcomes)
@@ -69,6 +71,16 @@ def allocate(
     -------
     ndarray of shape (n_samples,)
         The action for each row.
+
+    See Also
+    --------
+    best_prediction : The best actions without a budget.
+
+    Notes
+    -----
+    This is a multiple-choice knapsack problem. It is solved by Lagrangian relaxation,
+    and dynamic programming then spends what is left. Up to 2,000 rows, more actions are
+    weighed for each row.
 
     Examples
     --------

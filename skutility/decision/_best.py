@@ -32,6 +32,8 @@ def best_prediction(
     payoff's jumps, and then splits each gap that may hide a better one. Among equally
     good values, the one nearest the row's mean wins.
 
+    Read more in the :doc:`guide </distributions>`.
+
     Parameters
     ----------
     outcomes : Distribution or array-like of shape (n_samples, n_outcomes)
@@ -56,6 +58,17 @@ def best_prediction(
     -------
     ndarray of shape (n_samples,)
         The prediction for each row.
+
+    See Also
+    --------
+    expected_utility : What given predictions are expected to earn.
+    allocate : The best actions under one budget for all rows.
+
+    Notes
+    -----
+    A value that is good only in isolation is found if it is 0, a round number or one of
+    the row's values. So state packs with ``choices``, and not by a penalty on other
+    values. Up to 256 choices are all tried; a longer list is searched like a range.
 
     Examples
     --------
@@ -92,6 +105,8 @@ def expected_utility(
 ) -> Floats:
     """Return the utility that each row's prediction earns on average.
 
+    Read more in the :doc:`guide </distributions>`.
+
     Parameters
     ----------
     distribution : Distribution or array-like of shape (n_samples, n_outcomes)
@@ -107,6 +122,11 @@ def expected_utility(
     -------
     ndarray of shape (n_samples,)
         Higher is better.
+
+    See Also
+    --------
+    best_prediction : The prediction that maximises this.
+    mean_utility : What predictions really earned.
 
     Examples
     --------

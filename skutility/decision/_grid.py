@@ -19,9 +19,9 @@ _LOG_SCALE_STEP, _MAX_STEPS, _RARE = 0.25, 10, 0.001
 _MARGIN_STEPS = 2
 
 
-def grid_axes(typical: Parameters) -> dict[str, Floats]:
+def grid_axes(training: Parameters) -> dict[str, Floats]:
     """Return the nodes of each parameter, for the range of these rows."""
-    mean, probability = typical.mean, getattr(typical, "mass_probability", None)
+    mean, probability = training.mean, getattr(training, "mass_probability", None)
     most = _MEAN_NODES if probability is None else _MEAN_NODES_WITH_MASS
     count = min(most, 3 * round(len(mean) ** 0.5))
     # Quantiles cover where rows are many, and even steps where they are few.
@@ -30,7 +30,7 @@ def grid_axes(typical: Parameters) -> dict[str, Floats]:
         np.linspace(mean.min(), mean.max(), count // 2),
         np.ptp(mean) * _MARGINS,
     )
-    low, high = np.quantile(typical.scale, [_RARE, 1 - _RARE])
+    low, high = np.quantile(training.scale, [_RARE, 1 - _RARE])
     n_steps = min(int(np.ceil(np.log(high / low) / _LOG_SCALE_STEP)), _MAX_STEPS)
     axes = {
         "mean": np.unique(
@@ -44,12 +44,12 @@ def grid_axes(typical: Parameters) -> dict[str, Floats]:
     return axes
 
 
-def nodes_near(typical: Parameters, axes: dict[str, Floats]) -> Mask:
+def nodes_near(training: Parameters, axes: dict[str, Floats]) -> Mask:
     """Mark the corners of the cells that hold a row, or lie beside one that does.
 
     The parameters are correlated, so many combinations of nodes never occur.
     """
-    sides = [bracket(axis, getattr(typical, name))[0] for name, axis in axes.items()]
+    sides = [bracket(axis, getattr(training, name))[0] for name, axis in axes.items()]
     needed = np.zeros([len(axis) for axis in axes.values()], dtype=bool)
     for corner in itertools.product(*sides):
         needed[corner] = True

@@ -51,15 +51,15 @@ class LookupTable:
     def build(
         cls,
         family: Family,
-        typical: Parameters,
+        training: Parameters,
         search: Search,
         payoff: Payoff,
         sample: Distribution,
     ) -> Self:
-        """Search at the nodes near ``typical``; ``sample`` is scanned for jumps."""
-        axes = grid_axes(typical)
+        """Search at the nodes near ``training``; ``sample`` is scanned for jumps."""
+        axes = grid_axes(training)
         needed, mesh = (
-            nodes_near(typical, axes),
+            nodes_near(training, axes),
             np.meshgrid(*axes.values(), indexing="ij"),
         )
         nodes = Parameters(
@@ -89,7 +89,7 @@ class LookupTable:
 
     def cell(self, parameters: Parameters) -> Cell:
         sides, nearest, widths = [], np.zeros(len(parameters), np.intp), []
-        stride = len(self.actions.ravel())
+        stride = self.actions.size
         for name, axis in self.axes.items():
             stride //= len(axis)
             (below, above), along = bracket(axis, getattr(parameters, name))

@@ -12,7 +12,8 @@ from skutility.decision._ties import TIE, choose
 _BEAM = 8
 # Halving on a log scale crosses the whole range of floats in fewer rounds than this.
 _MAX_ROUNDS = 200
-# A neighbour under this share of a gap's width holds a jump or a rounding error.
+# The slope of a neighbouring gap is ignored if that gap is this much narrower, since it
+# then reflects a jump or a rounding error.
 _NEGLIGIBLE_WIDTH = 1e-6
 
 
@@ -127,7 +128,7 @@ def _middle(
     allowed: Allowed,
     tolerance: Floats,
 ) -> tuple[Floats, Mask]:
-    """Return an action inside each gap, and whether there is one utility trying.
+    """Return an action inside each gap, and whether there is one worth trying.
 
     Payoffs often have a corner where ŷ equals an outcome, so it is the middle one of
     the outcomes inside. If there are none it is halfway, on a scale that turns

@@ -14,7 +14,7 @@ class Penalty(NamedTuple):
 
     It lies between 0 and ``max_regret``, so the action that is best after the penalty
     gives up at most that much expected utility. An unbounded penalty would also
-    suppress alarms, which are far from the mean and utility it.
+    suppress alarms, which are far from the mean and worth it.
     """
 
     max_regret: float

@@ -19,7 +19,7 @@ _IN_UNITS = 3
 
 
 def try_payoff(payoff: Payoff, y: Floats, pred: Floats, row: RowValues) -> Floats:
-    """Return the payoff of values about which the user promised nothing, or NaN."""
+    """Evaluate the payoff where it may be undefined; return NaN if it raises."""
     try:
         return payoff.trial(y, pred, **row)
     except _FAILURES:

@@ -17,7 +17,7 @@ _ROUNDING = 1e-14
 
 @dataclass(frozen=True)
 class DecisionProblem:
-    """Some rows' outcomes and own values, and the payoff that values them.
+    """Some rows' outcomes, their payoff, and its per-row ``values``, such as prices.
 
     A ``penalty`` counts in ``objective``, which the search maximises, and not in
     ``expected_utility``, which is reported.
@@ -69,7 +69,7 @@ class DecisionProblem:
         return self.snapped(total[:, None])[:, 0]
 
     @cached_property
-    def deviation(self) -> Floats:
+    def mean_deviation(self) -> Floats:
         """Each row's mean deviation, or the size of its one outcome."""
         gaps = np.abs(self.outcomes - self.mean[:, None])
         total = np.einsum("rm,rm->r", gaps, self.weights)
@@ -105,7 +105,7 @@ class DecisionProblem:
         return result
 
     def objective_of_rows(self, row: Indices, action: Floats) -> Floats:
-        """Return the same for any number of actions in each of the rising rows."""
+        """Like ``objective``, for pairs of a row and an action, sorted by row."""
         counts, result = np.bincount(row), np.empty(len(row))
         for count in np.unique(counts[counts > 0]):
             which, at = np.flatnonzero(counts == count), counts[row] == count
@@ -121,7 +121,7 @@ class DecisionProblem:
         return np.einsum("rm,rm->r", self.payoffs(action), self.weights)
 
     def check_defined(self, actions: Floats, utility: Floats) -> None:
-        """Let the payoff name its fault if some row has no action with a value."""
+        """If no action of a row has a finite utility, let the payoff raise for it."""
         if np.isinf(utility.max(axis=1)).any():
             self.payoffs(actions[np.arange(len(actions)), utility.argmax(axis=1)])
             raise ValueError(

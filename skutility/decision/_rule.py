@@ -20,7 +20,7 @@ from skutility.utility import Payoff, RowValues, take_values
 _TEST_ROWS = 200
 # It is dropped if its regret against the search passes this share of the payoff's own
 # mean deviation. From half of that on, each of its answers is verified.
-_MAX_REGRET = 0.005
+_TABLE_TOLERANCE = 0.005
 # The regret is measured on copies of each row, whose mean is moved by up to this share
 # of the interquartile range. That removes what the search gains by sitting exactly on
 # one of the quantiles that stand for a smooth distribution.
@@ -28,7 +28,7 @@ _COPIES, _JITTER = 4, 0.1
 
 
 class Goal(NamedTuple):
-    """The payoff, each row's own ``values`` for it, and the allowed actions."""
+    """The payoff, its per-row ``values`` such as prices, and the allowed actions."""
 
     payoff: Payoff
     values: RowValues
@@ -60,15 +60,15 @@ class DecisionRule:
         search = Search.for_target(goal.payoff, goal.allowed, y, goal.values)
         return cls(replace(search, penalty=penalty))
 
-    def with_table(self, goal: Goal, family: Family, typical: Parameters) -> Self:
+    def with_table(self, goal: Goal, family: Family, training: Parameters) -> Self:
         """Tabulate the search over the range of these parameters, if that is safe."""
         search, payoff = self.search, goal.payoff
         if goal.values or not (search.penalty or payoff.best_level() is None):
             # The answer depends on more than the parameters, or is a mere quantile.
             return self
-        tested = typical.take(slice(None, None, 1 + len(typical) // _TEST_ROWS))
+        tested = training.take(slice(None, None, 1 + len(training) // _TEST_ROWS))
         distribution = family(tested)
-        table = LookupTable.build(family, typical, search, payoff, distribution)
+        table = LookupTable.build(family, training, search, payoff, distribution)
         exact = check_bounded(search(distribution, payoff, {}, STANDARD))
         problem = search.problem(distribution, payoff, {})
         excess = problem.payoffs(exact) - problem.expected_utility(exact)[:, None]
@@ -79,7 +79,7 @@ class DecisionRule:
         copies.mean += iqr * np.linspace(-_JITTER, _JITTER, len(copies))
         jittered = search.problem(family(copies), payoff, {})
         block = RowBlock(slice(None), tested.mean, family, tested)
-        for checks, regret in (False, _MAX_REGRET / 2), (True, _MAX_REGRET):
+        for checks, regret in (False, _TABLE_TOLERANCE / 2), (True, _TABLE_TOLERANCE):
             rule = replace(self, table=table, checks=checks)
             both = np.c_[exact, rule.decide(block, Goal(payoff, {}, search.allowed))]
             searched, looked_up = jittered.objective(np.tile(both, (_COPIES, 1))).mean(

@@ -36,7 +36,7 @@ from skutility.utility import Payoff, RowValues, Surface, take_values
 # The outcomes in a block of rows. A search takes many small steps, so this is more than
 # fits the CPU's cache.
 _BLOCK = 200_000
-# The most outcomes that are scanned. Each of more would move the mean too little.
+# At most this many outcomes are scanned. Among more, one barely moves the expectation.
 _SCANNED = 1024
 # A jump in the outermost cell of a scan has no neighbour to show that it is one. So the
 # scanned outcome keeps this share of the range away from its ends.
@@ -57,7 +57,8 @@ class Effort(NamedTuple):
     precision: float = 1e-3
 
 
-# For rows with values of their own; for a shared payoff; for a user's own distribution.
+# QUICK is for a payoff that differs by row, STANDARD for one that all rows share, and
+# THOROUGH for best_prediction and allocate.
 QUICK = Effort(outcomes=2, even=0)
 STANDARD = Effort(outcomes=15, even=6)
 THOROUGH = Effort(outcomes=63, even=126, knots=4096, cells=1024, precision=1e-6)
@@ -123,6 +124,7 @@ class Search:
         if not isinstance(payoff, Surface):
             reach = min(reach[0], max(0, domain[0])), max(reach[1], min(0, domain[1]))
         search = cls.plan(payoff, allowed, y, values, reach)
+        # The relevance's turning points may be many, so a model keeps only the knots.
         return replace(search, knots=payoff.knots, domain=domain).over(allowed.hull)
 
     def over(self, allowed: Allowed) -> Self:
@@ -137,7 +139,7 @@ class Search:
         return replace(self, allowed=self.allowed.take(rows))
 
     def covers(self, other: Allowed) -> Mask:
-        """Tell for which rows this search tries all that their own would."""
+        """Tell for which rows the allowed range lies within the searched one."""
         ends = np.array([self.allowed.low, self.allowed.high])
         low, high = np.where(np.isfinite(ends), ends, self.reach)
         below = (other.low == ends[0]) | (other.low >= low)
@@ -187,7 +189,7 @@ class Search:
 
     def _maximise(self, problem: DecisionProblem, effort: Effort) -> Floats:
         allowed, first = self.allowed, self.candidates(problem, effort)
-        tolerance = effort.precision * problem.deviation * (not allowed.discrete)
+        tolerance = effort.precision * problem.mean_deviation * (not allowed.discrete)
         actions, utility = maximise(
             problem.objective_of_rows, first, problem.outcomes, allowed.hull, tolerance
         )
@@ -303,7 +305,7 @@ def _newsvendor_quantile(
 
     Where it is the best, the values just to either side prove that at once.
     """
-    tolerance = np.ones(1) if whole else precision * problem.deviation / 2
+    tolerance = np.ones(1) if whole else precision * problem.mean_deviation / 2
     y, steps = problem.mean[:, None], np.outer(tolerance, [-1, 0, 1])
     with np.errstate(all="ignore"):
         short, exact, over = try_payoff(problem.payoff, y, y + steps, problem.values).T

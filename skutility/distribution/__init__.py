@@ -22,7 +22,7 @@ from skutility.distribution._distribution import (
 from skutility.distribution._lattice import Lattice, OrdinalLattice
 from skutility.distribution._levels import EDGES, LEVELS, MASSES, from_quantiles
 from skutility.distribution._parametric import CERTAIN, Family, Parameters, RowBlock
-from skutility.distribution._ranks import level_interval
+from skutility.distribution._ranks import pit_interval
 from skutility.distribution._support import Support, keeps_sign
 from skutility.distribution._total import totals
 

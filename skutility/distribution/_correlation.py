@@ -11,7 +11,11 @@ from skutility._input import Floats, Indices
 from skutility.distribution._copula import pieces, thresholds
 from skutility.distribution._distribution import Distribution
 from skutility.distribution._levels import LEVELS
-from skutility.distribution._ranks import level_interval, mean_over, outcome_intervals
+from skutility.distribution._ranks import (
+    mean_over,
+    pit_interval,
+    pit_intervals_of_outcomes,
+)
 
 # Terms of the series for a covariance. With one, a correlation of 0.3 between events
 # of 1 in 100 would be taken for twice as much.
@@ -55,7 +59,7 @@ def _normal_scores(
 ) -> _NormalScores:
     found, y, censored = [], np.fmin(y, censored_at), ~np.isnan(censored_at)
     for rows, part in pieces(parts, len(LEVELS)):
-        scores = mean_over(outcome_intervals(part), np.positive)
+        scores = mean_over(pit_intervals_of_outcomes(part), np.positive)
         weighted, centred = part.weights * scores, part.outcomes - part.mean()[:, None]
         variance, joint = (
             np.einsum("rm,rm->r", weighted, v) for v in (scores, centred)
@@ -68,7 +72,7 @@ def _normal_scores(
             terms.append(term.sum(axis=1) / np.sqrt(k))
             last, term = term, (steps * term - np.sqrt(k - 1) * last) / np.sqrt(k)
         rest = np.sqrt((variance - np.square(terms).sum(axis=0)).clip(0))
-        seen = mean_over(level_interval(part, y[rows], censored[rows]), np.positive)
+        seen = mean_over(pit_interval(part, y[rows], censored[rows]), np.positive)
         found.append(_NormalScores(seen, spread, np.array([*terms, rest]).T))
     return _NormalScores._make(map(np.concatenate, zip(*found, strict=True)))
 

@@ -37,6 +37,8 @@ class Distribution:
     ``+``, ``-``, ``*`` and ``/`` with a number, or with one for each row by position,
     give the distribution of y so changed.
 
+    Read more in the :doc:`guide </distributions>`.
+
     Parameters
     ----------
     outcomes : array-like of shape (n_samples, n_outcomes)
@@ -44,6 +46,11 @@ class Distribution:
         :meth:`from_quantiles`.
     weights : array-like of shape (n_outcomes,) or (n_samples, n_outcomes), default=None
         Each outcome's probability, on any scale; None makes them equal.
+
+    See Also
+    --------
+    DistributionRegressor : Predicts one from any regressor.
+    best_prediction : Decides from one.
 
     Examples
     --------

@@ -35,7 +35,7 @@ class Family(ABC):
         """Return the rows' distributions."""
 
     def in_blocks(self, parameters: Parameters) -> Iterator[tuple[slice, Distribution]]:
-        """Yield the same for a few rows at a time, so that they fit the CPU's cache."""
+        """Yield the distributions of a few rows at a time, to fit the CPU's cache."""
         for rows in blocks(len(parameters), width=len(LEVELS) // 4):
             yield rows, self(parameters.take(rows))
 

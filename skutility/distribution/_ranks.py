@@ -19,7 +19,7 @@ _LEVELS = ndtr(_SCORES)
 _MIN_WIDTH = 1e-7
 
 
-def level_interval(
+def pit_interval(
     distribution: Distribution, y: Floats, censored: Mask | bool = False
 ) -> Floats:
     """Return the interval of each row's ``y``; a ``censored`` one reaches up to 1."""
@@ -28,7 +28,7 @@ def level_interval(
     return np.array([np.einsum("rm,rm->r", weights, mask) for mask in masks])
 
 
-def outcome_intervals(distribution: Distribution) -> Floats:
+def pit_intervals_of_outcomes(distribution: Distribution) -> Floats:
     """Return the interval of every outcome; equal outcomes share one."""
     high = distribution.weights.cumsum(axis=1)
     low, rises = high - distribution.weights, np.diff(distribution.outcomes) > 0

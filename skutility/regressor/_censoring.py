@@ -19,22 +19,22 @@ from skutility._residual_model import fit_residual_model
 from skutility._wrapping import Training, check_score_gets
 from skutility.distribution import (
     Parameters,
-    level_interval,
     mean_deviation,
+    pit_interval,
     quantiles_at,
 )
 
 # Past this share, the answer would be the model's assumptions and little else.
 _MAX_CENSORED = 0.9
-# The imputations have converged when they move y by under this share of the errors'
-# size. That is summed over strata of their height, so that a rise and a fall do not
-# cancel.
+# The imputations have converged when they move y by under this share of its mean
+# deviation. The moves are summed within quartiles of the imputed value, so that a rise
+# in one and a fall in another do not cancel.
 _TOLERANCE, _STRATA, _MAX_ROUNDS = 0.02, 4, 24
 # No imputation passes this level of what lies above its value. The far tail is the
 # least known, and a few values from it would set the mean.
 _MAX_LEVEL = 0.95
-# The multiples of the golden ratio spread evenly over any stretch of rows.
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
+# Its multiples modulo 1 are a low-discrepancy sequence, which needs no seed.
+_INVERSE_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def impute_censored(
@@ -55,11 +55,11 @@ def impute_censored(
     # Copies of a row get one level, so that they stay copies.
     rows = np.flatnonzero(mask)
     rank = np.unique(training.first_copy[rows], return_inverse=True)[1]
-    levels = np.minimum((0.5 + _GOLDEN_RATIO * rank) % 1, _MAX_LEVEL)
+    levels = np.minimum((0.5 + _INVERSE_GOLDEN_RATIO * rank) % 1, _MAX_LEVEL)
     training = replace(training, cv=cv, censored_at=np.where(mask, training.y, np.nan))
     # One search chooses the model for all rounds; the final fit then searches again.
     as_given = training
-    if training.searches:
+    if training.has_search:
         training = training.after_search(training.fit_all())
 
     shares = training.case_weights[rows] / training.case_weights.sum()
@@ -85,7 +85,7 @@ def impute_censored(
     else:
         warn(
             f"The censored values were still moving after {_MAX_ROUNDS} rounds, so "
-            "forecasts may be too low. Too few rows show how far y goes."
+            "forecasts may be too low. The upper tail has too few exact values."
         )
     return replace(as_given, y=training.y)
 
@@ -93,12 +93,16 @@ def impute_censored(
 def _check_enough_exact(training: Training, mask: Mask) -> None:
     share = np.average(mask, weights=training.case_weights)
     exact = training.y[~mask & (training.case_weights > 0)]
-    if share > _MAX_CENSORED or not np.ptp(exact):
+    meaning = "censored is True where y is only known to be at least its value."
+    if share > _MAX_CENSORED:
         raise ValueError(
-            f"{share:.0%} of the rows are censored, and the others have "
-            f"{len(np.unique(exact))} distinct value(s), which cannot tell how far y "
-            f"goes. At most {_MAX_CENSORED:.0%} may be censored. The mask is True "
-            "where y is only known to be at least its value."
+            f"{share:.0%} of the rows are censored, and at most {_MAX_CENSORED:.0%} "
+            f"may be. {meaning}"
+        )
+    if not np.ptp(exact):
+        raise ValueError(
+            "The rows that are not censored all have the same y, so its distribution "
+            f"cannot be estimated. {meaning}"
         )
 
 
@@ -133,7 +137,7 @@ def _impute_once(
         )
     recorded, (imputed, size) = training.censored_at[rows], np.empty((2, len(rows)))
     for part, distribution in fit.model.family.in_blocks(parameters.take(index)):
-        above = (1 - level_interval(distribution, recorded[part])[0]).clip(0)
+        above = (1 - pit_interval(distribution, recorded[part])[0]).clip(0)
         level = 1 - above * (1 - levels[part])
         imputed[part] = quantiles_at(distribution, level[:, None])[:, 0]
         size[part] = mean_deviation(distribution)

@@ -17,7 +17,7 @@ _SAMPLED_ROWS, _ROWS_IN_GROUP = 10_000, 20
 
 
 def out_of_fold_correlation(fit: ResidualFit, training: Training) -> float | None:
-    """Estimate it from the out-of-fold distributions, if there are groups."""
+    """Estimate the correlation within groups from the out-of-fold distributions."""
     if training.groups is None:
         return None
     # Copies of a row are one entry of the data, but may lie in several groups.
@@ -34,7 +34,7 @@ def out_of_fold_correlation(fit: ResidualFit, training: Training) -> float | Non
 def in_sample_correlation(
     predict: Callable[[Any, Query], Iterator[RowBlock]], fitter: CrossFitter
 ) -> float | None:
-    """Estimate it from the final model's distributions, if there are groups."""
+    """Estimate the correlation within groups from the final model's distributions."""
     if (training := fitter.training).groups is None:
         return None
     rows = np.flatnonzero(training.case_weights)

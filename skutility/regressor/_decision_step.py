@@ -82,8 +82,8 @@ def fit_decision_step(
     """Plan the search, and tabulate it for distributions like the out-of-fold ones."""
     rows, y = np.flatnonzero(training.case_weights), training.counted_y
     weights = training.case_weights[rows]
-    deviation = root_mean_square(y - np.average(y, weights=weights), weights)
-    penalty = Penalty(max_regret, deviation) if max_regret and deviation else None
+    std = root_mean_square(y - np.average(y, weights=weights), weights)
+    penalty = Penalty(max_regret, std) if max_regret and std else None
     rule = DecisionRule.fit(goal.take(rows), y, penalty)
     if out_of_fold:
         rule = rule.with_table(goal, out_of_fold.family, out_of_fold.parameters)

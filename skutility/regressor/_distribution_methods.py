@@ -29,7 +29,7 @@ from skutility.distribution import (
 )
 
 
-class _Answerer(Protocol):
+class _DistributionModel(Protocol):
     """The part of a fitted ``DistributionRegressor`` that these methods need."""
 
     correlation_: float | None
@@ -41,7 +41,7 @@ class _Answerer(Protocol):
 
 def has_distribution(wrapper: Any) -> bool:
     if getattr(wrapper, "decision", "auto") is None:
-        raise AttributeError("This method needs the decision step; it is None.")
+        raise AttributeError("This method is not available with decision=None.")
     return True
 
 
@@ -50,7 +50,7 @@ class DistributionMethods(Wrapper):
 
     def _model_and_query(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
-    ) -> tuple[_Answerer, Query]:
+    ) -> tuple[_DistributionModel, Query]:
         """Return the fitted model of the distribution, and the checked rows."""
         raise NotImplementedError
 
@@ -161,7 +161,7 @@ class DistributionMethods(Wrapper):
         X, exposure, **params
             As in :meth:`predict`.
         coverage : float in [0, 1], default=0.9
-            The least probability that it is to hold.
+            The probability that y lies in the interval, or more if y is discrete.
 
         Returns
         -------
@@ -231,9 +231,9 @@ class DistributionMethods(Wrapper):
         """Predict the distribution of the sum of y over each group of rows.
 
         Its mean is exactly the sum of the rows' means. The rest is simulated as in
-        :meth:`predict_scenarios`, with 20,000 draws for up to 1,000 rows, which fall to
-        1,000 from 20,000 rows on. In a large group of nearly independent rows, chances
-        under 10 in the number of draws are rough, and those under 1 are missed.
+        :meth:`predict_scenarios`. The number of draws is 2·10⁷ / n_samples, but at
+        least 1,000 and at most 20,000. In a large group of nearly independent rows,
+        probabilities under 10 / draws are noisy, and those under 1 / draws are missed.
 
         Parameters
         ----------

@@ -34,39 +34,43 @@ from skutility.regressor._updating import start_tracker, update_tracker
 class DistributionRegressor(DistributionMethods):
     """Give any regressor a distribution of y for each row.
 
-    It starts from the wrapped model's forecast, and leaves it only as far as errors on
-    unseen rows support. Outcomes keep the target's shape: a value that many rows share
-    has a probability of its own, counts stay whole, and relative errors stay relative.
-    The notes give the algorithm.
+    It learns from the wrapped model's out-of-fold errors, and corrects the forecast
+    only as far as those justify. The distributions respect the target: counts stay
+    whole, a value that many rows share has a probability of its own, and errors that
+    grow with the size of y do so in the intervals too.
+
+    Read more in the :doc:`guide </distributions>` and :doc:`the method </method>`.
 
     Parameters
     ----------
     estimator : regressor
         The model to wrap; it gets X unconverted. It may be a pipeline or a search. A
-        search runs once, on all rows, and the folds refit its winner.
+        search runs once, on all rows, and the folds refit its best model.
     method : {"auto", "residuals", "forecast", "forest", "native"}, default="auto"
         Where the distribution comes from.
 
-        - ``"residuals"``: the errors on held-out rows, and what the features tell of
+        - ``"residuals"``: the out-of-fold errors, and what the features tell about
           their sign and size.
         - ``"forecast"``: the same without the features. No quantile falls when the
           forecast rises.
         - ``"forest"``: like ``"residuals"``, from the out-of-bag forecasts of a random
-          forest or extra trees. It needs one fit, unless too few rows are out of bag.
+          forest or extra trees. It uses ``cv`` instead if too few rows are out of bag,
+          if ``fit`` gets ``groups``, or if an earlier step learns from y.
         - ``"native"``: the model's own, from ``predict_distribution``,
           ``predict(return_std=True)``, ``predict(quantiles=)``, ``pred_dist``,
           ``predict_quantiles``, or a booster's variance or several quantiles. It needs
           one fit, and is not checked on held-out rows.
         - ``"auto"``: ``"native"`` for a model with ``predict_distribution``,
           ``"forecast"`` for one with monotone constraints, ``"forest"`` for a forest
-          whose out-of-bag rows are really unseen, and otherwise ``"residuals"``.
+          whose out-of-bag forecasts can be used, and otherwise ``"residuals"``.
     bounds : (float or None, float or None), default=None
         The lowest and highest value that y can take; None leaves a side open.
     cv : int, splitter, iterable of splits or None, default=3
-        How rows are held out. An integer gives that many folds, by group if ``fit``
-        gets ``groups``; rows in time order, or by site, get a second set of at least 5
-        folds. More than 10 folds are merged into 10, and from 50,000 ungrouped rows on,
-        only as many are used as hold 10,000 rows. None is 5.
+        How rows are held out. An integer gives that many folds, at most 10, and None
+        gives 5. They are stratified by y, or keep ``groups`` together. Without groups,
+        rows in time order or in order of site are also held out in 5 to 10 blocked
+        folds. From 50,000 ungrouped rows on, only as many folds are fitted as hold out
+        10,000 rows. A splitter's folds are merged into 10 if more partition the rows.
     n_jobs : int, default=None
         The number of inner fits that joblib runs at once.
     random_state : int, RandomState or None, default=None
@@ -80,12 +84,12 @@ class DistributionRegressor(DistributionMethods):
     estimator_ : regressor
         The wrapped model, fitted on all rows.
     method_ : str
-        The method that was used.
+        The method that was chosen. A constant target needs none of them.
     correction_ : float
         The share of the wrapped model's held-out squared error that the corrections
-        removed; 0 if none was supported.
+        removed; 0 if none was applied.
     correlation_ : float or None
-        How far rows of one group err together, from 0 to 1. It is None unless ``fit``
+        The correlation of errors within a group, from 0 to 1. It is None unless ``fit``
         got ``groups``, at least two of them with several rows.
     drift_ : Bunch
         What ``update`` applies now. A row's mean is ``factor`` times the fitted one,
@@ -100,30 +104,29 @@ class DistributionRegressor(DistributionMethods):
     feature_names_in_ : ndarray of shape (n_features,)
         The wrapped model's, if it has them.
 
+    See Also
+    --------
+    UtilityWeightedRegressor : Turns these distributions into decisions.
+    Distribution : What ``predict_distribution`` returns.
+    crps : Scores a distribution against the true values.
+
     Notes
     -----
-    1. **Evidence.** Each row is forecast by a model that did not see it
-       (cross-fitting). If a Box–Pierce test finds neighbouring rows alike, runs of rows
-       are held out as well (blocked cross-validation), and step 2 is done for both.
-    2. **Centre.** The forecast is corrected by stacking it with a small forest, by a
-       ridge regression and by trees on its residuals, and by a calibration curve. One
-       rule judges each: its slope on cases that it did not see, times the positive-part
-       James–Stein factor from a standard error clustered on groups or runs. The result
-       is the row's mean. The trees also score the size of its error. Past 10,000 rows,
-       an unsteady model is averaged with two of its folds instead of being stacked.
-    3. **Law.** y = h⁻¹(m + σ·ε) is a transformation model (Hothorn, Möst and Bühlmann
-       2018). h is a Box–Cox power followed by a rising spline, ε is logistic with a
-       slope for each tail, and log σ is linear in the score, the log exposure and a
-       spline of the centre. It is fitted by penalised likelihood, with values on a grid
-       or on a limit as censored. For each row, m is moved until the mean is the centre.
-       Many zeros on a limit get a hurdle model instead, if that predicts them better.
-    4. **New rows.** With both kinds of folds, a row's answer is a blend by its distance
-       to the training rows. Past the end of a column, corrections that leaned on that
-       end fade. There, and in a new category, σ grows.
+    The corrections read the columns that the final regressor was free to use. They skip
+    a precomputed kernel, the output of a step that learns from y, text with over 1,000
+    labels, and all but the 256 fullest columns of a sparse X. With fewer than 50
+    held-out rows, nothing is corrected.
 
-    Censored values are imputed, and all steps repeated until they settle. The
-    likelihood of step 3 treats them as censored, and then it sets m, and the mean
-    follows. So the observed range is right, whatever the unseen tail is like.
+    A fold's model may fail on held-out rows, as on a category that it never saw. Those
+    rows are left out, with a warning if they are over 10%.
+
+    References
+    ----------
+    T. Hothorn, L. Möst and P. Bühlmann (2018). Most likely transformations.
+    *Scandinavian Journal of Statistics*, 45(1).
+
+    J. Buckley and I. James (1979). Linear regression with censored data. *Biometrika*,
+    66(3).
 
     Examples
     --------
@@ -167,7 +170,7 @@ class DistributionRegressor(DistributionMethods):
         censored: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
-        """Fit the wrapped model, and learn how it errs.
+        """Fit the wrapped model, and learn the distribution of its errors.
 
         Parameters
         ----------

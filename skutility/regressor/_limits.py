@@ -43,7 +43,7 @@ class ActionLimits(NamedTuple):
         return self.shared.within(tuple(ends), f"action_bounds={bounds!r}", rows_in(X))
 
     def in_training_rows(self, X: Any, keywords: Mapping[str, Any]) -> Allowed:
-        """Return the same, but refuse a column that an earlier step has scaled."""
+        """Like ``in_rows``, but refuse a column that an earlier step has scaled."""
         allowed = self.in_rows(X, keywords)
         for name in limit_names(self.action_bounds):
             if keywords.get(name) is None:

@@ -100,7 +100,7 @@ def choose_method(method: str, fitter: CrossFitter) -> str:
         return "native"
     if _is_monotone(final_regressor(estimator)):
         return "forecast"
-    if training.searches and _is_monotone(fitted_layers(fitter.model)[-1]):
+    if training.has_search and _is_monotone(fitted_layers(fitter.model)[-1]):
         return "forecast"
     is_bagged = is_forest(estimator) and layers(estimator)[-1].bootstrap
     if is_bagged and training.may_shuffle and fitter.out_of_bag:

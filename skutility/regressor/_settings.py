@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 
-from skutility._input import check_choice, check_number
+from skutility._input import check_number
 from skutility._wrapping import layers, takes_weights
 from skutility.utility import Payoff, Surface
 
@@ -16,10 +16,10 @@ _AUTO_REGRET_SHARE = 0.005
 
 
 def check_auto_or_number(value: Any, name: str, *limits: float) -> None:
-    if isinstance(value, str):
-        check_choice(value, f"{name}, unless a number,", ("auto",))
-    else:
+    if not isinstance(value, str):
         check_number(value, name, *limits)
+    elif value != "auto":
+        raise ValueError(f"{name} must be 'auto' or a number; got {value!r}.")
 
 
 def choose_weighting(weighting: str | float, estimator: Any, decides: bool) -> float:

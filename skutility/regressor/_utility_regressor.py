@@ -64,23 +64,25 @@ from skutility.utility import (
 class UtilityWeightedRegressor(DistributionMethods):
     """Make any regressor predict the value of highest expected utility.
 
-    It has two levers. *Weighting* makes relevant rows count more when the wrapped model
-    is fitted. The *decision step* estimates the distribution of y for each row, and
-    predicts the value that earns the most under it. Its predictions are decisions, not
-    unbiased forecasts; ``distribution_.predict`` gives the forecast.
+    It estimates the distribution of y for each row, and predicts the value that earns
+    the most under it. This is called the decision step. Its predictions are decisions,
+    and not unbiased forecasts; ``distribution_.predict`` gives the forecast.
+    Optionally, relevant rows also get more weight when the wrapped model is fitted.
 
     ``score`` is mean utility, so ``cross_val_score`` and ``GridSearchCV`` optimise
     utility without a ``scoring`` argument.
+
+    Read more in the :doc:`guide </regressor>`, and about :doc:`the method </method>`.
 
     Parameters
     ----------
     estimator : regressor
         The model to wrap; it gets X unconverted. It may be a pipeline or a search. A
-        search runs once, on all rows, and the folds refit its winner.
+        search runs once, on all rows, and the folds refit its best model.
     utility : utility, default=None
         The goal; None is ``Utility()``. A clone is fitted on the training target,
         unless it is wrapped in ``FrozenEstimator``. Do not tune it: each candidate
-        would be measured by its own yardstick.
+        would be scored by a different utility.
     weighting : "auto" or float in [0, 1], default="auto"
         λ in the row weight (1 − λ) + λ·φ(y). For a utility without φ, what an exact
         prediction gains over the median takes its place. A model that takes no weights
@@ -97,8 +99,8 @@ default="auto"
         The most expected utility that one row may give up so that its prediction stays
         near the mean of its distribution. The decision step maximises expected utility
         minus ``max_regret`` · d² / (1 + d²), where d is the distance from the mean in
-        standard deviations of y. 0 gives the exact maximiser, which may lie far from
-        the mean for a negligible gain. ``"auto"`` is 0.005 · (``max_benefit`` +
+        standard deviations of y. 0 turns the penalty off, so a prediction may lie far
+        from the mean for a negligible gain. ``"auto"`` is 0.005 · (``max_benefit`` +
         ``max_cost``) for a :class:`Utility`, and 0 for any other payoff, whose units
         only you know.
     bounds : (float or None, float or None), default=None
@@ -138,7 +140,7 @@ default="auto"
         a table of mostly duplicate rows on which the wrapped model's own forecast earns
         more.
     correlation_ : float or None
-        That of ``distribution_``: how far rows of one group err together.
+        That of ``distribution_``: the correlation of errors within a group.
     drift_ : Bunch
         What ``update`` applies now, as in :class:`DistributionRegressor`.
     exposure_unit_ : float
@@ -149,6 +151,27 @@ default="auto"
         The wrapped model's, if it has one.
     feature_names_in_ : ndarray of shape (n_features,)
         The wrapped model's, if it has them.
+
+    See Also
+    --------
+    DistributionRegressor : The distributions alone, without a utility.
+    UtilityRuleRegressor : A few readable rules that aim for the same utility.
+    best_prediction : The decision step, for distributions that you already have.
+
+    Notes
+    -----
+    With ``weighting=1``, a least-squares model minimises :func:`sera`. With
+    ``decision=None``, ``weighting="auto"`` takes up to eight fits, and a wrapped search
+    runs a second time if the weights win.
+
+    Unless the payoff differs by row, ``fit`` tabulates the decisions, and ``predict``
+    interpolates between them. Where the payoff jumps with the outcome, as a tolerance
+    band does, the table may expect 1 to 2% less than ``best_prediction``.
+
+    References
+    ----------
+    L. Torgo and R. P. Ribeiro (2007). Utility-based regression. In *Knowledge Discovery
+    in Databases: PKDD 2007*.
 
     Examples
     --------
@@ -302,7 +325,7 @@ default="auto"
         training: Training,
         keywords: dict[str, Any],
     ) -> Goal:
-        """Read the training rows' own values and limits, and try the payoff on them."""
+        """Read the per-row prices and limits, and try the payoff on the target."""
         payoff, X = payoff_of(utility), training.rows.X
         given = {name: keywords.get(name) for name in names_per_row(self.utility)}
         values = training_values(payoff, given, len(training.y), X)
@@ -323,14 +346,14 @@ default="auto"
         return 0.0
 
     def _params_for_model_fit(self, params: dict[str, Any]) -> dict[str, Any]:
-        """Drop the rows' own values, unless the wrapped model has requested them."""
+        """Drop per-row prices and limits, unless the wrapped model requests them."""
         own = [
             n for n in self._also_requested() if not consumes(self.estimator, "fit", n)
         ]
         return {name: value for name, value in params.items() if name not in own}
 
     def _params_for_model(self, params: dict[str, Any]) -> dict[str, Any]:
-        """Drop the rows' own values from the keywords of ``predict``."""
+        """Drop per-row prices and limits from the keywords of ``predict``."""
         own = [
             *payoff_of(self.utility_).per_row,
             *limit_names(self._limits_.action_bounds),
@@ -340,7 +363,7 @@ default="auto"
     def _query_and_goal(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
     ) -> tuple[Query, Goal]:
-        """Check new rows, and read their own values and limits."""
+        """Check new rows, and read their per-row prices and limits."""
         check_is_fitted(self)
         payoff, keywords = payoff_of(self.utility_), params | {"exposure": exposure}
         given = {name: keywords.get(name) for name in payoff.per_row}
@@ -368,8 +391,8 @@ default="auto"
         Returns
         -------
         ndarray of shape (n_samples,)
-            The decisions, which give up at most ``max_regret_``. Among equally good
-            values, the one nearest the mean of the row's distribution.
+            The decisions. Up to a small numerical error, each gives up at most
+            ``max_regret_``. Among equally good values, it is the one nearest the mean.
         """
         query, goal = self._query_and_goal(X, exposure, params)
         if self._step_ is None:
