@@ -13,6 +13,8 @@ def alarm_table(
 ) -> Bunch:
     """Count the events, y ≥ limit, against the alarms, ŷ ≥ limit.
 
+    Read more in the :doc:`guide </operation>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,)
@@ -27,8 +29,13 @@ def alarm_table(
     sklearn.utils.Bunch
         By key or attribute: the counts ``hits``, ``misses``, ``false_alarms`` and
         ``correct_rejections``; ``hit_rate``, the share of events with an alarm; and
-        ``false_alarm_ratio``, the share of alarms without an event. A share of nothing
-        is NaN.
+        ``false_alarm_ratio``, the share of alarms without an event. A ratio whose
+        denominator is 0 is NaN.
+
+    See Also
+    --------
+    skutility.AlarmUtility : Gives each of these outcomes a payoff.
+    skutility.plot.ReliabilityDisplay : Checks the predicted probabilities of the event.
 
     Examples
     --------

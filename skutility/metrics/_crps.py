@@ -20,34 +20,58 @@ def crps(
     """Return the mean continuous ranked probability score.
 
     This is ``E|X − y| − E|X − X′|/2``, where X and X′ are independent draws from a
-    row's distribution. It rewards distributions that are both narrow and honest. For
-    a single outcome it is the absolute error.
+    row's distribution. It is a proper scoring rule (Gneiting and Raftery 2007), so it
+    rewards distributions that are both sharp and calibrated. For a point prediction it
+    is the absolute error.
 
     With a relevance φ it is the threshold-weighted CRPS of Gneiting and Ranjan (2011),
-    ``∫ φ(z)·(F(z) − 1[y ≤ z])² dz``, where F is the row's cdf. It looks where φ is
-    high, and is still proper: weighting the cases by φ(y) instead would reward a
-    model for exaggerating.
+    ``∫ φ(z)·(F(z) − 1[y ≤ z])² dz``, where F is the row's cdf. It emphasises the values
+    where φ is high, and is still proper: weighting the cases by φ(y) instead would
+    reward a model for exaggerating.
+
+    Read more in the :doc:`guide </distributions>`.
 
     Parameters
     ----------
     y_true : array-like of shape (n_samples,)
         The true values.
     distribution : Distribution or array-like of shape (n_samples, n_outcomes)
-        What was predicted; the outcomes of an array are equally likely.
+        The predictive distributions. An array holds equally likely outcomes for each
+        row.
     relevance : relevance transformer or Utility, default=None
-        Fitted on the training target, unless it needs no data. None is φ = 1.
+        Already fitted on the training target, unless it needs no ``fit``. None is
+        φ = 1.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     censored : array-like of bool, of shape (n_samples,), default=None
-        Where y is only known to be at least its value. The other rows then get inverse
-        probability of censoring weights (Graf et al. 1999), which assume that censoring
-        does not depend on the features. Outcomes and predictions are cut off at a
-        horizon, where under a tenth of the rows would still be followed.
+        True where y is right-censored (only a lower bound). The other rows then get
+        inverse probability of censoring weights (Graf et al. 1999), which assume that
+        censoring does not depend on the features. True and predicted values are capped
+        at the point where the Kaplan–Meier probability of being uncensored falls below
+        0.1. See :doc:`/censoring`.
 
     Returns
     -------
     float
         In the units of y. Lower is better; the best is 0.
+
+    See Also
+    --------
+    skutility.make_crps_scorer : Makes a scorer for model selection.
+    skutility.plot.CoverageDisplay : Checks the coverage of prediction intervals.
+
+    References
+    ----------
+    Gneiting, T. and Raftery, A. E. (2007). Strictly proper scoring rules, prediction,
+    and estimation. *Journal of the American Statistical Association*, 102, 359–378.
+
+    Gneiting, T. and Ranjan, R. (2011). Comparing density forecasts using threshold- and
+    quantile-weighted scoring rules. *Journal of Business and Economic Statistics*, 29,
+    411–422.
+
+    Graf, E., Schmoor, C., Sauerbrei, W. and Schumacher, M. (1999). Assessment and
+    comparison of prognostic classification schemes for survival data. *Statistics in
+    Medicine*, 18, 2529–2545.
 
     Examples
     --------

@@ -31,20 +31,27 @@ def make_crps_scorer(relevance: RelevanceSource | None = None) -> Any:
 
     It scores any model with ``predict_distribution``, also as the last step of a
     pipeline, as the best estimator of a search, or frozen. Under metadata routing it
-    requests ``exposure`` and ``censored`` by itself. It requests weights as
-    scikit-learn's scorers do: before 1.10, that takes
+    requests ``exposure`` and ``censored`` by itself. It requests sample weights as
+    scikit-learn's scorers do: before scikit-learn 1.10, you must call
     ``set_score_request(sample_weight=True)``.
+
+    Read more in the :doc:`guide </distributions>`.
 
     Parameters
     ----------
     relevance : relevance transformer or Utility, default=None
-        As in :func:`crps`. It is checked at once, because a search turns an error in
-        its scorer into NaN scores. The scorer keeps its own copy.
+        As in :func:`crps`. It is validated immediately, because a search turns an error
+        in its scorer into NaN scores. The scorer keeps its own copy.
 
     Returns
     -------
     scorer : callable
         ``scorer(estimator, X, y)`` is the negative of :func:`crps`: higher is better.
+
+    See Also
+    --------
+    skutility.crps : The metric, with its definition and references.
+    skutility.make_utility_scorer : A scorer of point predictions.
 
     Examples
     --------

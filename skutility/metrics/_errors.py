@@ -32,24 +32,43 @@ def sera(
 ) -> Score:
     """Return the squared error-relevance area of Ribeiro and Moniz (2020).
 
-    The area under :func:`ser_curve` equals Σ φ(y)·(y − ŷ)² exactly, so no grid of
-    thresholds is needed.
+    The area under :func:`ser_curve` equals Σ φ(y)·(y − ŷ)² exactly, where φ is the
+    relevance. This sum is returned, whereas the authors' R package IRon approximates
+    the area on a grid of thresholds.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     relevance : relevance transformer or Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
-        Lower is better; the best is 0.
+        Lower is better; the best is 0. It is also 0 if no case has any relevance.
+
+    See Also
+    --------
+    skutility.ser_curve : The curve whose area this is.
+    skutility.relevance_weighted_rmse : The same error in the target's units.
+    skutility.mean_utility : Also charges for false alarms.
+
+    Notes
+    -----
+    Errors on cases with φ(y) = 0 do not count, so SERA alone favours a model that
+    always predicts an extreme.
+
+    References
+    ----------
+    Ribeiro, R. P. and Moniz, N. (2020). Imbalanced regression and extreme value
+    prediction. *Machine Learning*, 109, 1803–1835.
 
     Examples
     --------
@@ -71,15 +90,17 @@ def ser_curve(
 ) -> tuple[Floats, Floats]:
     """Return the squared error of the cases at or above each level of relevance.
 
-    The curve t → Σ (y − ŷ)² over φ(y) ≥ t is a staircase, and every step is returned:
-    ``errors[i]`` holds for ``thresholds[i - 1] < t <= thresholds[i]``.
+    The curve t → Σ (y − ŷ)² over φ(y) ≥ t is a step function, and every step is
+    returned: ``errors[i]`` holds for ``thresholds[i - 1] < t <= thresholds[i]``.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,)
         True and predicted values, matched by position.
     relevance : relevance transformer or Utility
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
 
@@ -89,6 +110,16 @@ def ser_curve(
         0, the distinct values of φ(y), and 1, ascending.
     errors : ndarray of shape (n_thresholds,)
         The sum of squared errors at each threshold.
+
+    See Also
+    --------
+    skutility.sera : The area under this curve.
+    skutility.plot.SERCurveDisplay : Draws it.
+
+    References
+    ----------
+    Ribeiro, R. P. and Moniz, N. (2020). Imbalanced regression and extreme value
+    prediction. *Machine Learning*, 109, 1803–1835.
 
     Examples
     --------
@@ -122,21 +153,28 @@ def relevance_weighted_mae(
 ) -> Score:
     """Return the mean absolute error weighted by relevance: Σ φ(y)·abs(y − ŷ)/Σ φ(y).
 
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     relevance : relevance transformer or Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         Lower is better. It is 0 if no case has any relevance.
+
+    See Also
+    --------
+    skutility.relevance_weighted_rmse : The same for squared errors.
+    skutility.mean_utility : Also charges for false alarms.
 
     Examples
     --------
@@ -161,21 +199,28 @@ def relevance_weighted_rmse(
 ) -> Score:
     """Return the RMSE weighted by relevance: the root of Σ φ(y)·(y − ŷ)²/Σ φ(y).
 
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     relevance : relevance transformer or Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         Lower is better. It is 0 if no case has any relevance.
+
+    See Also
+    --------
+    skutility.relevance_weighted_mae : The same for absolute errors.
+    skutility.sera : The weighted sum of squared errors.
 
     Examples
     --------

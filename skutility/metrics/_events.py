@@ -58,31 +58,51 @@ def utility_precision(
     sample_weight: ArrayLike | None = None,
     multioutput: str = "uniform_average",
 ) -> Score:
-    """Return how much of what the alarms promised was earned.
+    """Return the utility earned on alarms, relative to what correct alarms would earn.
 
-    This is Σ(C + U)/Σ(C + B·φ(ŷ)) over the cases with φ(ŷ) ≥ ``threshold``
-    (Ribeiro 2011).
+    This is Σ(C + U)/Σ(C + B·φ(ŷ)) over the alarms, the cases with φ(ŷ) ≥ ``threshold``
+    (Ribeiro 2011). U is a case's utility, φ the relevance, B ``max_benefit`` and C
+    ``max_cost``.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event, and a prediction is an alarm, if its relevance is at
+        least this.
     zero_division : "warn", 0, 1 or nan, default="warn"
         The result if there is no alarm; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
-        Higher is better; exact predictions give 1. It can pass 1 slightly, if true
+        Higher is better; exact predictions give 1. It can slightly exceed 1, if true
         values are more relevant than their predictions and the loss is small.
+
+    See Also
+    --------
+    skutility.utility_recall : The same over the events.
+    skutility.utility_fbeta : Combines precision and recall.
+    skutility.alarm_table : Plain counts of hits and false alarms.
+
+    Notes
+    -----
+    With B = C = 1 and the bounded loss, it equals the measure in Ribeiro's R package
+    uba, whose default threshold is 1. A false alarm usually costs less than C, so
+    precision can be above 0 even in a fold without any event.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
@@ -111,30 +131,51 @@ def utility_recall(
     sample_weight: ArrayLike | None = None,
     multioutput: str = "uniform_average",
 ) -> Score:
-    """Return how much of what the events offered was earned.
+    """Return the utility earned on events, relative to what exact predictions earn.
 
-    This is Σ(C + U)/Σ(C + B·φ(y)) over the cases with φ(y) ≥ ``threshold``
-    (Ribeiro 2011).
+    This is Σ(C + U)/Σ(C + B·φ(y)) over the events, the cases with φ(y) ≥ ``threshold``
+    (Ribeiro 2011). U is a case's utility, φ the relevance, B ``max_benefit`` and C
+    ``max_cost``.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event if its relevance is at least this.
     zero_division : "warn", 0, 1 or nan, default="warn"
         The result if there is no event; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         From 0 to 1; higher is better.
+
+    See Also
+    --------
+    skutility.utility_precision : The same over the alarms.
+    skutility.utility_fbeta : Combines precision and recall.
+    skutility.alarm_table : Gives the plain hit rate.
+
+    Notes
+    -----
+    This is not the hit rate. A miss usually costs less than C, so even a model that
+    never raises an alarm scores above 0.
+
+    With B = C = 1 and the bounded loss, it equals the measure in Ribeiro's R package
+    uba, whose default threshold is 1.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
@@ -169,27 +210,40 @@ def utility_fbeta(
     This is (1 + β²)·P·R/(β²·P + R). As in ``fbeta_score``, events without any alarm,
     or alarms without any event, give 0.
 
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     beta : float, default=1.0
         How many times recall matters more than precision.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event, and a prediction is an alarm, if its relevance is at
+        least this.
     zero_division : "warn", 0, 1 or nan, default="warn"
         The result if there is neither event nor alarm; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         Higher is better; exact predictions give 1.
+
+    See Also
+    --------
+    skutility.utility_precision : Defines P.
+    skutility.utility_recall : Defines R.
+    skutility.utility_pr_auc : Summarises all thresholds for an alarm.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------

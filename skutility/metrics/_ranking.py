@@ -70,31 +70,54 @@ def utility_pr_curve(
     threshold: float = 0.8,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[Floats, Floats, Floats]:
-    """Return utility precision and recall as the cut for an alarm sweeps over φ(ŷ).
+    """Return utility precision and recall for every cut-off on the relevance φ(ŷ).
 
-    An alarm on an event counts C + U as a hit, and one on another case counts B − U
-    as a false alarm. Precision is hits/(hits + false alarms). Recall is hits over
-    Σ(C + B·φ(y)), what exact predictions of all events would count, so it reaches 1
-    only for those. Without any event it is 0, with a warning.
+    A prediction is an alarm if φ(ŷ) is at least the cut-off. An alarm on an event
+    counts C + U as a hit, and one on another case counts B − U as a false alarm. U is a
+    case's utility, φ the relevance, B ``max_benefit`` and C ``max_cost``. Precision is
+    hits/(hits + false alarms). Recall is hits/Σ(C + B·φ(y)), summed over the events, so
+    it reaches 1 only if all are predicted without loss. Without any event it is 0, with
+    a warning.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,)
         True and predicted values, matched by position.
     utility : Utility
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event if its relevance is at least this.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
 
     Returns
     -------
     precision, recall : ndarray of shape (n_cuts + 1,)
-        The values for alarms at φ(ŷ) ≥ each cut. As in ``precision_recall_curve``,
-        a last point with precision 1 and recall 0 has no cut.
+        The values for alarms at φ(ŷ) ≥ each cut-off. As in ``precision_recall_curve``,
+        a last point with precision 1 and recall 0 has no cut-off.
     cuts : ndarray of shape (n_cuts,)
         The distinct values of φ(ŷ), ascending.
+
+    See Also
+    --------
+    skutility.utility_pr_auc : The area under this curve.
+    skutility.plot.UtilityCurveDisplay : Draws it.
+
+    Notes
+    -----
+    This recall counts only events with an alarm, so it reaches :func:`utility_recall`
+    only once every event has one. Nor is :func:`utility_precision` a point on the
+    curve: it compares what alarms earned with what correct alarms would earn, whereas
+    the curve compares hits with false alarms.
+
+    The curve is adapted from Ribeiro (2011). Ribeiro's R package uba ranks cases by U,
+    which depends on the true value; here they are ranked by φ(ŷ).
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
@@ -120,30 +143,48 @@ def utility_roc_curve(
     threshold: float = 0.8,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[Floats, Floats, Floats]:
-    """Return the rates of false alarms and hits as the cut sweeps over φ(ŷ).
+    """Return the false alarm and hit rates for every cut-off on the relevance φ(ŷ).
 
-    An alarm on an event counts C + U as a hit, and one on another case counts B − U
-    as a false alarm. The hit rate is the recall of :func:`utility_pr_curve`. The false
-    alarm rate is the share of all that non-events can count, so it ends at 1. A rate
-    that has no cases is 0, with a warning.
+    A prediction is an alarm if φ(ŷ) is at least the cut-off. An alarm on an event
+    counts C + U as a hit, and one on another case counts B − U as a false alarm. U is a
+    case's utility, φ the relevance, B ``max_benefit`` and C ``max_cost``. The hit rate
+    is the recall of :func:`utility_pr_curve`. The false alarm rate is the false alarms
+    divided by Σ(B − U) over all non-events, so it ends at 1. A rate that has no cases
+    is 0, with a warning.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,)
         True and predicted values, matched by position.
     utility : Utility
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event if its relevance is at least this.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
 
     Returns
     -------
     false_alarm_rate, hit_rate : ndarray of shape (n_cuts,)
-        The rates for alarms at φ(ŷ) ≥ each cut.
+        The rates for alarms at φ(ŷ) ≥ each cut-off.
     cuts : ndarray of shape (n_cuts,)
         Infinity, then the distinct values of φ(ŷ), descending, as in ``roc_curve``.
+
+    See Also
+    --------
+    skutility.utility_roc_auc : The area under this curve.
+    skutility.plot.UtilityCurveDisplay : Draws it.
+
+    Notes
+    -----
+    The curve is adapted from Ribeiro (2011). Ribeiro's R package uba ranks cases by U,
+    which depends on the true value; here they are ranked by φ(ŷ).
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
@@ -173,31 +214,49 @@ def utility_pr_auc(
 ) -> Score:
     """Return the area under :func:`utility_pr_curve`.
 
-    Each gain in recall counts at the precision of its cut, without interpolation, as
-    in ``average_precision_score``.
+    Each gain in recall counts at the precision of its cut-off, without interpolation,
+    as in ``average_precision_score``.
 
-    It is no pure measure of ranking. Cases are ordered by φ(ŷ), and each counts by the
-    utility of its prediction, so adding a constant to all predictions changes it.
+    The area measures accuracy as well as ranking. Cases are ordered by their relevance
+    φ(ŷ) and weighted by utility, so adding a constant to all predictions changes both
+    the weights and the ties where φ is constant. For ranking alone, use scikit-learn's
+    ``average_precision_score(y_true >= limit, y_pred)``.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event if its relevance is at least this.
     zero_division : "warn", 0, 1 or nan, default="warn"
         The result if there is no event; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         From 0 to 1; exact predictions give 1.
+
+    See Also
+    --------
+    skutility.utility_pr_curve : The curve itself.
+    skutility.utility_roc_auc : The area under the ROC curve.
+
+    Notes
+    -----
+    The curve is adapted from Ribeiro (2011), and the area differs from that of the R
+    package uba; see :func:`utility_pr_curve`.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
@@ -227,28 +286,46 @@ def utility_roc_auc(
 ) -> Score:
     """Return the area under :func:`utility_roc_curve`, by the trapezoid rule.
 
-    It is no pure measure of ranking. Cases are ordered by φ(ŷ), and each counts by the
-    utility of its prediction, so adding a constant to all predictions changes it.
+    The area measures accuracy as well as ranking. Cases are ordered by their relevance
+    φ(ŷ) and weighted by utility, so adding a constant to all predictions changes both
+    the weights and the ties where φ is constant. For ranking alone, use scikit-learn's
+    ``roc_auc_score(y_true >= limit, y_pred)``.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event if its relevance is at least this.
     zero_division : "warn", 0, 1 or nan, default="warn"
         The result if no case or every case is an event; ``"warn"`` is 0 with a warning.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         From 0 to 1; exact predictions give 1.
+
+    See Also
+    --------
+    skutility.utility_roc_curve : The curve itself.
+    skutility.utility_pr_auc : The area under the precision-recall curve.
+
+    Notes
+    -----
+    The curve is adapted from Ribeiro (2011), and the area differs from that of the R
+    package uba; see :func:`utility_roc_curve`.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------

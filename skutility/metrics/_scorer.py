@@ -68,14 +68,17 @@ def make_utility_scorer(
 ) -> Any:
     """Make a scorer for ``GridSearchCV``, ``cross_val_score`` and their like.
 
-    Everything is checked at once, because a search turns an error in its scorer into
-    NaN scores and still picks a "best" candidate.
+    The arguments are validated immediately, because a search turns an error in its
+    scorer into NaN scores and still picks a "best" candidate.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     utility : utility, or list of one for each target
-        Fitted on the training target, unless it needs no data. The scorer keeps its
-        own copy. For the errors and the tolerance measures a relevance is enough.
+        Already fitted on the training target, unless it needs no ``fit``. The scorer
+        keeps its own copy. For the errors and the tolerance measures a relevance is
+        enough.
     metric : str or function, default="mean"
         ``"mean"``, ``"total"``, ``"benefit"``, ``"cost"``, ``"normalized"``,
         ``"ratio"``, ``"skill"``, ``"precision"``, ``"recall"``, ``"fbeta"``,
@@ -84,17 +87,33 @@ def make_utility_scorer(
         a metric function, or its name. The mean ranks models as the total does, and can
         be compared between folds of different sizes.
     exposure : bool, default=False
-        Whether to request ``exposure`` under metadata routing, for ``predict``.
+        Whether to request ``exposure`` under metadata routing, and pass it to the
+        model's ``predict``.
     **options
-        The metric's own, such as ``threshold``, ``beta`` or ``baseline``.
+        Options of the metric, such as ``threshold``, ``beta`` or ``baseline``.
 
     Returns
     -------
     scorer : callable
         ``scorer(estimator, X, y)``, for use like those of ``make_scorer``. Higher is
-        always better: cost and errors are negated. It reads a utility's values for each
-        row from X, or requests them under metadata routing. It requests ``censored``
-        too, and treats it as :func:`crps` does.
+        always better: cost and errors are negated. It reads a utility's per-row values,
+        such as prices, from X, or requests them under metadata routing. It requests
+        ``censored`` too, and treats it as :func:`crps` does.
+
+    See Also
+    --------
+    skutility.mean_utility : The default metric.
+    skutility.make_crps_scorer : A scorer of predictive distributions.
+    skutility.TargetStratifiedKFold : Folds that each get their share of rare values.
+
+    Notes
+    -----
+    A scorer that reads per-row values from X needs X as it is. It raises an error in
+    the early stopping of ``HistGradientBoostingRegressor``, which passes binned
+    features. In ``permutation_importance`` it would silently score with the shuffled
+    prices. There, pass your own ``scoring`` function that gives the true prices to the
+    metric by keyword:
+    ``mean_utility(y, model.predict(X), utility=utility, price=prices)``.
 
     Examples
     --------

@@ -24,32 +24,41 @@ def utility_skill(
     multioutput: str = "uniform_average",
     **row_values: ArrayLike,
 ) -> Score:
-    """Return the share of the way from a baseline to exact predictions.
+    """Return the gain in utility over a baseline, as a share of the possible gain.
 
-    This is (U − U₀)/(U_exact − U₀), which suits pure costs too; for squared error it is
-    R². If exact predictions earn no more than the baseline, the result is 1 where the
-    predictions earn as much, and otherwise 0.
+    This is (U − U₀)/(U_exact − U₀), where U, U₀ and U_exact are the total utilities of
+    the predictions, the baseline and exact predictions. It suits pure costs too; for
+    squared error it is R². If exact predictions earn no more than the baseline, the
+    result is 1 where the predictions earn as much, and otherwise 0.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     baseline : float or array-like of the shape of ``y_pred``, default=None
-        The predictions that earn U₀. None is the best constant for these cases, from 0
-        and the range of ``y_true``.
+        The predictions that earn U₀. None is the constant that earns the most on these
+        cases, searched for over the range of ``y_true`` and, for your own payoff
+        function, at 0.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
     **row_values : float or array-like of shape (n_samples,)
-        The values that the utility needs for each row.
+        Per-row values that the utility needs, such as prices, by name.
 
     Returns
     -------
     float
         Higher is better: 1 for exact predictions, and 0 for the baseline.
+
+    See Also
+    --------
+    skutility.utility_ratio : Utility as a share of what exact predictions earn.
+    skutility.mean_utility : The utility per case.
 
     Examples
     --------

@@ -45,19 +45,23 @@ def tolerance_precision(
 ) -> Score:
     """Return the share of alarms that lie within a tolerance of the truth.
 
-    This is Σ α·φ(ŷ)/Σ φ(ŷ) over the cases with φ(ŷ) ≥ ``threshold`` (Torgo and Ribeiro
-    2009). The accuracy α is that of :func:`tolerance_recall`.
+    This is Σ α·φ(ŷ)/Σ φ(ŷ) over the cases with relevance φ(ŷ) ≥ ``threshold`` (Torgo
+    and Ribeiro 2009). The accuracy α is defined in :func:`tolerance_recall`.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     relevance : relevance transformer or Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     tolerance : float
-        The error, in the target's units, from which a prediction is wrong; above 0.
+        An error of this size or more, in the target's units, is wrong. It must be above
+        0.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event, and a prediction is an alarm, if its relevance is at
+        least this.
     sharpness : float, default=1e4
         How abruptly accuracy falls to 0 at the tolerance. The default is nearly a step.
     zero_division : "warn", 0, 1 or nan, default="warn"
@@ -65,12 +69,28 @@ def tolerance_precision(
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         From 0 to 1; higher is better.
+
+    See Also
+    --------
+    skutility.tolerance_recall : The same over the events.
+    skutility.tolerance_fbeta : Combines precision and recall.
+    skutility.utility_precision : Counts utility, and needs no tolerance.
+
+    Notes
+    -----
+    An error of exactly the tolerance counts as wrong. For whole numbers that may be off
+    by 1, pass ``tolerance=1.5``.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2009). Precision and recall for regression. *Discovery
+    Science, Lecture Notes in Computer Science*, 5808, 332–346.
 
     Examples
     --------
@@ -104,21 +124,25 @@ def tolerance_recall(
 ) -> Score:
     """Return the share of events that are predicted within a tolerance.
 
-    This is Σ α·φ(y)/Σ φ(y) over the cases with φ(y) ≥ ``threshold`` (Torgo and Ribeiro
-    2009). With the error L = abs(y − ŷ), t = ``tolerance`` and k = ``sharpness``, the
-    accuracy α is 1 − exp(−k·(L − t)²/t²) if L ≤ t, and else 0. The definition follows
-    the package resreg 0.2, and is not checked against the paper's text.
+    This is Σ α·φ(y)/Σ φ(y) over the cases with relevance φ(y) ≥ ``threshold`` (Torgo
+    and Ribeiro 2009). With the error L = abs(y − ŷ), t = ``tolerance`` and
+    k = ``sharpness``, the accuracy α is 1 − exp(−k·(L − t)²/t²) if L ≤ t, and else 0.
+    The definition follows the package resreg 0.2, and is not checked against the
+    paper's text.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     relevance : relevance transformer or Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     tolerance : float
-        The error, in the target's units, from which a prediction is wrong; above 0.
+        An error of this size or more, in the target's units, is wrong. It must be above
+        0.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event if its relevance is at least this.
     sharpness : float, default=1e4
         How abruptly accuracy falls to 0 at the tolerance. The default is nearly a step.
     zero_division : "warn", 0, 1 or nan, default="warn"
@@ -126,12 +150,28 @@ def tolerance_recall(
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         From 0 to 1; higher is better.
+
+    See Also
+    --------
+    skutility.tolerance_precision : The same over the alarms.
+    skutility.tolerance_fbeta : Combines precision and recall.
+    skutility.utility_recall : Counts utility, and needs no tolerance.
+
+    Notes
+    -----
+    An error of exactly the tolerance counts as wrong. For whole numbers that may be off
+    by 1, pass ``tolerance=1.5``.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2009). Precision and recall for regression. *Discovery
+    Science, Lecture Notes in Computer Science*, 5808, 332–346.
 
     Examples
     --------
@@ -169,18 +209,22 @@ def tolerance_fbeta(
     This is (1 + β²)·P·R/(β²·P + R) (Torgo and Ribeiro 2009). As in ``fbeta_score``,
     events without any alarm, or alarms without any event, give 0.
 
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     relevance : relevance transformer or Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     tolerance : float
-        The error, in the target's units, from which a prediction is wrong; above 0.
+        An error of this size or more, in the target's units, is wrong. It must be above
+        0.
     beta : float, default=1.0
         How many times recall matters more than precision.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event.
+        A true value is an event, and a prediction is an alarm, if its relevance is at
+        least this.
     sharpness : float, default=1e4
         How abruptly accuracy falls to 0 at the tolerance. The default is nearly a step.
     zero_division : "warn", 0, 1 or nan, default="warn"
@@ -188,12 +232,27 @@ def tolerance_fbeta(
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         From 0 to 1; higher is better.
+
+    See Also
+    --------
+    skutility.tolerance_recall : Defines the accuracy within a tolerance.
+    skutility.utility_fbeta : Counts utility, and needs no tolerance.
+
+    Notes
+    -----
+    An error of exactly the tolerance counts as wrong. For whole numbers that may be off
+    by 1, pass ``tolerance=1.5``.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2009). Precision and recall for regression. *Discovery
+    Science, Lecture Notes in Computer Science*, 5808, 332–346.
 
     Examples
     --------

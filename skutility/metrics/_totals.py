@@ -34,23 +34,36 @@ def total_utility(
 ) -> Score:
     """Return the sum of the cases' utilities: total benefit minus total cost.
 
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
     **row_values : float or array-like of shape (n_samples,)
-        The values that the utility needs for each row.
+        Per-row values that the utility needs, such as prices, by name.
 
     Returns
     -------
     float
         Higher is better.
+
+    See Also
+    --------
+    skutility.mean_utility : The same per case.
+    skutility.total_benefit : The benefit alone.
+    skutility.total_cost : The cost alone.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2007). Utility-based regression. *Knowledge Discovery
+    in Databases: PKDD 2007*, 597–604.
 
     Examples
     --------
@@ -74,21 +87,35 @@ def total_benefit(
 ) -> Score:
     """Return the sum of the cases' benefits, Σ φ(y)·B·(1 − L_B).
 
+    The symbols are defined in :class:`~skutility.Utility`.
+
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         Higher is better.
+
+    See Also
+    --------
+    skutility.total_cost : The sum of the costs.
+    skutility.total_utility : Benefit minus cost.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2007). Utility-based regression. *Knowledge Discovery
+    in Databases: PKDD 2007*, 597–604.
 
     Examples
     --------
@@ -113,21 +140,35 @@ def total_cost(
 ) -> Score:
     """Return the sum of the cases' costs, Σ (m·φ(y) + (1 − m)·φ(ŷ))·C·L_C.
 
+    The symbols are defined in :class:`~skutility.Utility`.
+
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
         Lower is better; the best is 0.
+
+    See Also
+    --------
+    skutility.total_benefit : The sum of the benefits.
+    skutility.compare_predictions : Splits the cost into misses and false alarms.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2007). Utility-based regression. *Knowledge Discovery
+    in Databases: PKDD 2007*, 597–604.
 
     Examples
     --------
@@ -153,23 +194,35 @@ def mean_utility(
 ) -> Score:
     """Return the total utility per case.
 
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
     **row_values : float or array-like of shape (n_samples,)
-        The values that the utility needs for each row.
+        Per-row values that the utility needs, such as prices, by name.
 
     Returns
     -------
     float
         Higher is better.
+
+    See Also
+    --------
+    skutility.utility_ratio : Utility as a share of what exact predictions earn.
+    skutility.make_utility_scorer : Makes a scorer for model selection.
+    skutility.compare_predictions : Compares models, with confidence intervals.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
@@ -194,21 +247,35 @@ def normalized_utility(
 ) -> Score:
     """Return the mean utility mapped from [−C, B] to [0, 1]: (mean + C)/(B + C).
 
+    B is the utility's ``max_benefit``, and C its ``max_cost``.
+
+    Read more in the :doc:`guide </metrics>`.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : Utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
 
     Returns
     -------
     float
-        Higher is better. It is 1 only if every case is fully relevant and hit.
+        Higher is better. It is 1 only if every case is fully relevant and predicted
+        without loss.
+
+    See Also
+    --------
+    skutility.mean_utility : The same before rescaling.
+    skutility.utility_ratio : A scale on which exact predictions score 1.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
@@ -237,25 +304,32 @@ def utility_ratio(
 
     If nothing was attainable, as in a fold without a relevant case, the result is 1 if
     nothing was lost either, and otherwise 0, in the manner of ``r2_score``. A pure
-    cost, under which nothing is ever attainable, is refused: use ``utility_skill``.
+    cost, under which exact predictions never earn anything, raises an error.
+
+    Read more in the :doc:`guide </metrics>`.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_targets)
         True and predicted values, matched by position.
     utility : utility, or list of one for each target
-        Fitted on the training target, unless it needs no data.
+        Already fitted on the training target, unless it needs no ``fit``.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether several targets give their mean, or an array.
+        Whether to average the scores of several targets, or to return one for each.
     **row_values : float or array-like of shape (n_samples,)
-        The values that the utility needs for each row.
+        Per-row values that the utility needs, such as prices, by name.
 
     Returns
     -------
     float
         Higher is better; exact predictions give 1. Below 0, costs exceed benefits.
+
+    See Also
+    --------
+    skutility.utility_skill : Measures from a baseline, so it also suits pure costs.
+    skutility.mean_utility : The utility per case.
 
     Examples
     --------

@@ -74,8 +74,11 @@ def compare_predictions(
 ) -> PredictionComparison:
     """Compare models by the utility of their predictions for the same cases.
 
-    The result says where utility was earned and lost, whether the differences are
-    more than noise, and whether the winner depends on the utility's stakes.
+    The result says where utility was earned and lost, whether the differences exceed
+    sampling noise, and whether the winner depends on the utility's cost ratio and
+    ``miss_weight``.
+
+    Read more in the :doc:`guide </comparing>`.
 
     Parameters
     ----------
@@ -84,13 +87,15 @@ def compare_predictions(
     predictions : dict of array-like of shape (n_samples,), or data frame
         Each model's predictions by its name, matched with ``y_true`` by position.
     utility : utility
-        Fitted on the training target, unless it needs no data. Only a ``Utility`` has
-        benefit, cost, precision, recall and stakes; for the others they are left out.
+        Already fitted on the training target, unless it needs no ``fit``. Benefit,
+        cost, precision, recall and the ranges of the cost ratio and ``miss_weight`` are
+        reported only for a ``Utility``.
     baseline : name of a model in ``predictions``, default=None
         The model from which the differences are measured, such as the one in use
         today. None is the model with the most utility.
     threshold : float in [0, 1], default=0.8
-        The relevance from which a value is an event, or a prediction an alarm.
+        A true value is an event, and a prediction is an alarm, if its relevance is at
+        least this.
     zero_division : "warn", 0, 1 or nan, default=nan
         Precision if there is no alarm, and recall if there is no event. NaN is shown
         as "n/a"; ``"warn"`` is 0 with a warning.
@@ -101,9 +106,9 @@ def compare_predictions(
         A label for each case, such as its patient, shop or day. The bootstrap then
         draws whole groups, whose cases need not be independent.
     block_size : int, default=None
-        For cases in order of time, instead of ``groups``: each run of this many rows
-        is a group, which may resemble the next. It should be longer than errors stay
-        alike.
+        For cases in order of time, instead of ``groups``: the bootstrap draws
+        non-overlapping blocks of this many consecutive rows. A block should outlast the
+        autocorrelation of the errors: double the size until the intervals stop growing.
     confidence_level : float in (0, 1), default=0.95
         How often an interval should cover the true difference.
     n_resamples : int, default=2000
@@ -111,19 +116,47 @@ def compare_predictions(
     random_state : int, RandomState instance or None, default=0
         Seeds the bootstrap. By default the same input gives the same report.
     **row_values : float or array-like of shape (n_samples,)
-        The values that the utility needs for each row.
+        Per-row values that the utility needs, such as prices, by name.
 
     Returns
     -------
     PredictionComparison
         Print it, show it in a notebook, or call its ``to_frame()``.
 
+    See Also
+    --------
+    skutility.PredictionComparison : The result, and the meaning of its columns.
+    skutility.compare_estimators : Compares estimators over several data sets.
+    skutility.plot.CostRatioDisplay : Draws how the winner depends on the costs.
+
     Notes
     -----
-    The intervals are paired percentile intervals. They take the cases, or else the
-    groups, as independent and the models as fixed, and are not adjusted for the number
-    of models. They are widened if groups or blocks are few, as Student's interval is,
-    and for the correlation between neighbouring blocks.
+    The intervals are percentile intervals from a paired bootstrap (Efron and Tibshirani
+    1993): all models are scored on the same resampled cases. They treat the cases, or
+    else the groups, as independent. The models are fixed, so the intervals do not cover
+    the effect of training on other data. They are not adjusted for the number of
+    models: among many equal models, one will seem to lead.
+
+    With fewer than 20 relevant cases the intervals are too narrow. The report then does
+    not say whether a difference exceeds noise, and the result's ``too_few_cases`` is
+    true. The count is an effective sample size: the relevant cases of one group or
+    block count as one, and unequal weights or group sizes lower it. For a utility
+    without a relevance, the cases on which the models earn different amounts are
+    counted.
+
+    Two things differ from the textbook bootstrap:
+
+    - With ``groups`` or ``block_size``, the intervals are widened for a small number of
+      groups, as Student's t interval is. For blocks, they are also widened for the
+      correlation between neighbouring blocks.
+    - More than 5,000 rows, groups or blocks are pooled at random into 5,000 pools, and
+      whole pools are drawn. This bounds time and memory, and varies an interval's width
+      by about 1%.
+
+    References
+    ----------
+    Efron, B. and Tibshirani, R. J. (1993). *An Introduction to the Bootstrap*. Chapman
+    and Hall.
 
     Examples
     --------

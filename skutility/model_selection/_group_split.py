@@ -17,14 +17,21 @@ MAX_GROUP_SPLITS = 1_000
 class TargetStratifiedGroupKFold(TargetSplitter):
     """K-fold cross-validation that keeps groups whole and shares out rare values.
 
-    The target is cut into bins that get finer towards both tails. Each group, the
-    hardest to place first, goes to the fold that is shortest of its bins. The folds
-    are as even as that search finds: one group may hold all the rare values.
+    The target is cut into bins that get finer towards both tails. Groups are assigned
+    greedily, starting with those that hold the largest shares of the bins. Each goes to
+    the fold that so far has the fewest rows in the group's bins. Even folds are not
+    guaranteed: one group may hold all the rare values.
+
+    Read more in the :doc:`guide </comparing>`.
 
     Parameters
     ----------
     n_splits : int, default=5
         Number of folds, from 2 to 1,000, and at most the number of groups.
+
+    See Also
+    --------
+    skutility.TargetStratifiedKFold : For rows that are independent.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""The ranges of a utility's stakes over which each model is best."""
+"""The ranges of the cost ratio and miss_weight over which each model is best."""
 
 import math
 from collections.abc import Hashable, Mapping
@@ -23,6 +23,8 @@ ROUNDING = 1e-12
 class BestRange(NamedTuple):
     """A range of the cost ratio, or of ``miss_weight``, over which a model is best.
 
+    Read more in the :doc:`guide </comparing>`.
+
     Attributes
     ----------
     name : str
@@ -30,6 +32,11 @@ class BestRange(NamedTuple):
     low, high : float
         The ends of the range. At an end that two ranges share, both models earn the
         same. The last range of the cost ratio ends at infinity.
+
+    See Also
+    --------
+    skutility.cost_ratio_ranges : Returns ranges of the cost ratio.
+    skutility.miss_weight_ranges : Returns ranges of ``miss_weight``.
     """
 
     name: Hashable
@@ -102,7 +109,10 @@ def cost_ratio_ranges(
     """Return the ranges of ``max_cost / max_benefit`` over which each model is best.
 
     Total utility is a straight line in that ratio, so the ranges are exact. They hold
-    for these predictions: a model that was trained for another ratio would make others.
+    for these predictions: a model that was trained for another ratio would predict
+    differently.
+
+    Read more in the :doc:`guide </comparing>`.
 
     Parameters
     ----------
@@ -111,8 +121,8 @@ def cost_ratio_ranges(
     predictions : dict of array-like of shape (n_samples,), or data frame
         Each model's predictions by its name, matched with ``y_true`` by position.
     utility : Utility
-        Fitted on the training target, unless it needs no data. Its own ``max_cost``
-        and ``max_benefit`` play no part.
+        Already fitted on the training target, unless it needs no ``fit``. Its own
+        ``max_cost`` and ``max_benefit`` play no part.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
 
@@ -125,7 +135,8 @@ def cost_ratio_ranges(
 
     See Also
     --------
-    miss_weight_ranges : The same for ``miss_weight``.
+    skutility.miss_weight_ranges : The same for ``miss_weight``.
+    skutility.plot.CostRatioDisplay : Draws each model's utility against the ratio.
 
     Examples
     --------
@@ -157,6 +168,8 @@ def miss_weight_ranges(
     Total utility is a straight line in ``miss_weight``, so the ranges are exact. They
     hold for these predictions, and for the utility's ``max_cost`` and ``max_benefit``.
 
+    Read more in the :doc:`guide </comparing>`.
+
     Parameters
     ----------
     y_true : array-like of shape (n_samples,)
@@ -164,7 +177,7 @@ def miss_weight_ranges(
     predictions : dict of array-like of shape (n_samples,), or data frame
         Each model's predictions by its name, matched with ``y_true`` by position.
     utility : Utility
-        Fitted on the training target, unless it needs no data. Its own
+        Already fitted on the training target, unless it needs no ``fit``. Its own
         ``miss_weight`` plays no part.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each case counts.
@@ -178,7 +191,9 @@ def miss_weight_ranges(
 
     See Also
     --------
-    cost_ratio_ranges : The same for ``max_cost / max_benefit``.
+    skutility.cost_ratio_ranges : The same for ``max_cost / max_benefit``.
+    skutility.plot.CostRatioDisplay : Draws each model's utility against
+        ``miss_weight``.
 
     Examples
     --------

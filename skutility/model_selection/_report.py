@@ -54,6 +54,8 @@ class PredictionComparison(Page):
 
     It prints as a report, and shows as tables in a notebook.
 
+    Read more in the :doc:`guide </comparing>`.
+
     Attributes
     ----------
     scores : dict of dict of float
@@ -77,12 +79,17 @@ class PredictionComparison(Page):
     n_relevant : int or None
         How many of them reach the threshold; None for a utility without a relevance.
     cost_ratio_ranges, miss_weight_ranges : list of BestRange, or None
-        What the functions of these names give; None for a utility without stakes.
+        What the functions of these names give; None for a utility without a relevance.
     baseline : name or None
         The model from which the differences are measured, if one was given.
     best_constant, best_constant_utility : float
         The one prediction for all cases that earns the most on them, and its total
         utility. A model that earns no more has learned nothing useful.
+
+    See Also
+    --------
+    skutility.compare_predictions : Makes this result.
+    skutility.BestRange : An entry of the two lists of ranges.
     """
 
     scores: dict[Hashable, dict[str, float]]
@@ -109,9 +116,10 @@ class PredictionComparison(Page):
     def too_few_cases(self) -> bool:
         """Whether fewer than 20 relevant cases support the result.
 
-        Unequal weights make cases count for fewer, and those of one group or block
-        count as one. For a utility without a relevance, the cases that count are
-        those on which the models earn different amounts.
+        The count is an effective sample size: the cases of one group or block count as
+        one, and unequal weights or group sizes lower it. For a utility without a
+        relevance, the cases that count are those on which the models earn different
+        amounts.
         """
         if self.n_relevant is None and self._support == 0:
             return self.n_cases < MIN_CASES

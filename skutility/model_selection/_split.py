@@ -69,22 +69,30 @@ class TargetSplitter(BaseCrossValidator):
 class TargetStratifiedKFold(TargetSplitter):
     """K-fold cross-validation in which every fold gets its share of rare values.
 
-    The rows are sorted by the target and dealt to the folds like cards, so there are
-    no bins to choose. Between any two test folds, these counts differ by at most one:
-    all rows; the rows with any one tied value; and the m highest, or m lowest, values
-    for any m up to half of the rows.
+    The rows are sorted by the target and assigned to the folds in turn, so there are no
+    bins to choose. Between any two test folds, these counts differ by at most one: all
+    rows; the rows with any one tied value; and the m highest, or m lowest, values for
+    any m up to half of the rows.
 
     The folds interleave the rows even without shuffling, so this splitter is not
     for time series or grouped rows.
+
+    Read more in the :doc:`guide </comparing>`.
 
     Parameters
     ----------
     n_splits : int, default=5
         Number of folds, at least 2.
     shuffle : bool, default=False
-        Whether to deal each round, and tied rows, in random order.
+        Whether each run of ``n_splits`` sorted rows goes to the folds in random order.
+        Tied rows are shuffled too.
     random_state : int, RandomState instance or None, default=None
         Seeds the shuffling. Pass an int for the same folds at every call.
+
+    See Also
+    --------
+    skutility.RepeatedTargetStratifiedKFold : Repeats it with different shuffles.
+    skutility.TargetStratifiedGroupKFold : Keeps groups whole.
 
     Examples
     --------
@@ -141,6 +149,8 @@ class TargetStratifiedKFold(TargetSplitter):
 class RepeatedTargetStratifiedKFold(TargetSplitter):
     """:class:`TargetStratifiedKFold`, repeated with another shuffle each time.
 
+    Read more in the :doc:`guide </comparing>`.
+
     Parameters
     ----------
     n_splits : int, default=5
@@ -149,6 +159,11 @@ class RepeatedTargetStratifiedKFold(TargetSplitter):
         Number of repeats, from 1 to 10,000.
     random_state : int, RandomState instance or None, default=None
         Seeds the shuffling. Pass an int for the same folds at every call.
+
+    See Also
+    --------
+    skutility.TargetStratifiedKFold : A single repeat.
+    skutility.compare_estimators : Takes it as ``cv``.
 
     Examples
     --------

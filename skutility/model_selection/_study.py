@@ -82,8 +82,11 @@ def compare_estimators(
     """Cross-validate estimators on several data sets, and test their differences.
 
     All estimators get the same folds. In each fold, one utility is fitted on the
-    original training target and measures all of them, so that an estimator that
-    resamples or has a utility of its own cannot move its yardstick.
+    original training target and scores all of them, so an estimator that resamples or
+    has its own utility cannot change how it is scored. The tests follow Demšar (2006);
+    :class:`EstimatorComparison` describes them.
+
+    Read more in the :doc:`guide </studies>`.
 
     Parameters
     ----------
@@ -91,12 +94,12 @@ def compare_estimators(
         By name. Each is cloned for every fit. One that takes a precomputed kernel gets
         the columns of the training rows.
     datasets : dict of (X, y) or (X, y, groups)
-        By name. The rows of X reach the estimators in their own container. The groups
-        go to ``cv`` only.
+        By name. X keeps its type, so a data frame reaches the estimators as a data
+        frame. The groups go to ``cv`` only.
     utility : utility, default=None
         None is ``Utility()``. It is fitted anew in each fold, unless it is wrapped in
-        ``FrozenEstimator``. It only measures: an estimator that is to aim for it needs
-        it as a parameter too.
+        ``FrozenEstimator``. It is used only for scoring: an estimator that should
+        maximise it needs it as a parameter too.
     cv : int, splitter or list of (train, test), default=5
         A number is a shuffled :class:`TargetStratifiedKFold`, or for a data set with
         groups a :class:`TargetStratifiedGroupKFold`.
@@ -127,9 +130,25 @@ def compare_estimators(
     Warns
     -----
     FitFailedWarning
-        If some fits, predictions or metrics raised an error. Their scores are NaN, and
-        the result's ``failures`` lists them. If there is no score at all, that is a
-        ``ValueError``.
+        If some fits, predictions or metrics raised an error. Their scores are NaN, the
+        run goes on, and one warning comes at the end. The result's ``failures`` lists
+        them. If there is no score at all, a ``ValueError`` is raised.
+
+    See Also
+    --------
+    skutility.EstimatorComparison : The result, with its ranks, tests and tables.
+    skutility.plot.RankDisplay : Draws the critical-difference diagram.
+    skutility.compare_predictions : Compares models on one test set.
+
+    Notes
+    -----
+    Invalid data, folds and metric names raise an error before the first fit. A worker
+    process that is killed, for lack of memory for instance, ends the whole run.
+
+    References
+    ----------
+    Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets.
+    *Journal of Machine Learning Research*, 7, 1–30.
 
     Examples
     --------

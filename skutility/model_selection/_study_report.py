@@ -67,9 +67,12 @@ class EstimatorComparison(Page):
 
     It prints as a report on the mean utility, and shows as tables in a notebook.
 
-    Ranks and tests take a data set's mean over its folds as one observation. That mean
-    is NaN if any fold is. They leave out an estimator that has no mean at all, and
-    then each data set on which another has none.
+    Ranks and tests take a data set's mean over its folds as one observation, so more
+    folds or repeats steady that mean but add no observations. The mean is NaN if any
+    fold failed. An estimator whose mean is NaN on every data set is left out, and then
+    so is each data set on which another's mean is NaN. The report names both.
+
+    Read more in the :doc:`guide </studies>`.
 
     Attributes
     ----------
@@ -80,6 +83,44 @@ class EstimatorComparison(Page):
         The direction of each metric, by its name.
     failures : list of named tuples
         The ``dataset``, ``estimator``, ``fold`` and ``message`` of each failure.
+
+    See Also
+    --------
+    skutility.compare_estimators : Makes this result.
+    skutility.plot.RankDisplay : Draws the critical-difference diagram.
+
+    Notes
+    -----
+    The protocol is that of Demšar (2006), except that pairs are compared by Wilcoxon's
+    test with Holm's correction, as Benavoli et al. (2016) recommend, and not by a
+    post-hoc test on the mean ranks.
+
+    The tests need enough data sets. Even an estimator that wins on all of them reaches
+    an adjusted p ≤ 0.05 only with 6 data sets for 2 estimators, 9 for 5, and 11 for 10.
+    The report says when there are too few. Friedman's p-value is a chi-square
+    approximation, which is rough for small studies.
+
+    Wilcoxon's test drops ties, and compares the sizes of the differences across data
+    sets. If their scales differ, as with money or SERA, test a scale-free metric such
+    as ``utility_ratio``.
+
+    References
+    ----------
+    Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets.
+    *Journal of Machine Learning Research*, 7, 1–30.
+
+    Benavoli, A., Corani, G. and Mangili, F. (2016). Should we really use post-hoc tests
+    based on mean-ranks? *Journal of Machine Learning Research*, 17(5), 1–10.
+
+    Friedman, M. (1937). The use of ranks to avoid the assumption of normality implicit
+    in the analysis of variance. *Journal of the American Statistical Association*, 32,
+    675–701.
+
+    Wilcoxon, F. (1945). Individual comparisons by ranking methods. *Biometrics
+    Bulletin*, 1, 80–83.
+
+    Holm, S. (1979). A simple sequentially rejective multiple test procedure.
+    *Scandinavian Journal of Statistics*, 6, 65–70.
     """
 
     scores: dict[Hashable, dict[Hashable, dict[str, Floats]]]

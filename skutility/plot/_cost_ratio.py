@@ -1,4 +1,4 @@
-"""Each model's utility as the stakes vary."""
+"""Each model's utility as the cost ratio or miss_weight varies."""
 
 import math
 from collections.abc import Hashable, Mapping
@@ -35,6 +35,8 @@ class CostRatioDisplay:
     legend states that range, even if it lies beyond the axis. Make one with
     :meth:`from_estimators` or :meth:`from_predictions`.
 
+    Read more in the :doc:`guide </comparing>`.
+
     Parameters
     ----------
     names : list of str
@@ -59,6 +61,15 @@ class CostRatioDisplay:
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.cost_ratio_ranges : The ranges as numbers.
+    skutility.compare_predictions : A full report, with confidence intervals.
+
+    Notes
+    -----
+    The models' names are shown literally, never as mathematical text.
 
     Examples
     --------
@@ -179,7 +190,7 @@ class CostRatioDisplay:
         predictions : dict of array-like of shape (n_samples,), or data frame
             Each model's predictions by its name, matched with ``y_true`` by position.
         utility : Utility
-            Fitted on the training target, unless it needs no data.
+            Already fitted on the training target, unless it needs no ``fit``.
         parameter : {"cost_ratio", "miss_weight"}, default="cost_ratio"
             What to vary: ``max_cost / max_benefit``, or ``miss_weight``.
         limits : (float, float), default=None
@@ -232,11 +243,11 @@ class CostRatioDisplay:
         estimators : dict of regressors
             Each fitted model by its name.
         X : array-like of shape (n_samples, n_features)
-            Input, passed on as it is.
+            The features, which the model gets unchanged.
         y : array-like of shape (n_samples,)
             True values.
         utility : Utility
-            The one yardstick for all models, fitted unless it needs no data.
+            Scores all models. Already fitted, unless it needs no ``fit``.
         parameter : {"cost_ratio", "miss_weight"}, default="cost_ratio"
             What to vary: ``max_cost / max_benefit``, or ``miss_weight``.
         limits : (float, float), default=None

@@ -27,19 +27,23 @@ _COVERAGES = np.r_[np.arange(5, 100, 5), 98, 99] / 100
 
 
 class CoverageDisplay:
-    """How often central intervals held the truth, against how often they said so.
+    """Observed against stated coverage of central prediction intervals.
 
-    On the diagonal the intervals are honest, and under it they are too narrow. What an
-    interval states is the probability between its ends, both included. With counts or
-    many zeros that is more than was asked for, so such a curve starts late. Make one
-    with :meth:`from_estimator` or :meth:`from_predictions`.
+    On the diagonal the intervals are calibrated, and below it they are too narrow. An
+    interval's stated coverage is the predicted probability between its ends, both
+    included. With counts or many zeros, that exceeds the requested coverage, so the
+    curve starts further to the right. Make one with :meth:`from_estimator` or
+    :meth:`from_predictions`.
+
+    Read more in the :doc:`guide </distributions>`.
 
     Parameters
     ----------
     coverage : ndarray of shape (n_intervals,)
         The coverage that was asked for.
     stated, observed : ndarray of shape (n_intervals,)
-        The mean probability of these intervals, and the share of cases in them.
+        The mean predicted probability of these intervals, and the share of true values
+        in them.
     name : str, default=None
         The label in the legend.
 
@@ -51,6 +55,16 @@ class CoverageDisplay:
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.plot.ReliabilityDisplay : Checks the probabilities of exceeding a limit.
+    skutility.crps : Scores the whole distribution.
+
+    Notes
+    -----
+    A ``name`` is shown literally. For mathematical text, pass a ``"label"`` in
+    ``curve_kwargs``.
 
     Examples
     --------
@@ -127,11 +141,12 @@ class CoverageDisplay:
         y_true : array-like of shape (n_samples,)
             The true values.
         distribution : Distribution or array-like of shape (n_samples, n_outcomes)
-            What was predicted; the outcomes of an array are equally likely.
+            The predictive distributions. An array holds equally likely outcomes for
+            each row.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
         censored : array-like of bool, of shape (n_samples,), default=None
-            Where y is only known to be at least its value, as in
+            True where y is right-censored (only a lower bound), as in
             :func:`~skutility.crps`.
         name, ax, curve_kwargs
             As in :meth:`plot`.
@@ -179,13 +194,13 @@ class CoverageDisplay:
             Fitted. It may be the last step of a pipeline, or the best estimator of a
             search.
         X : array-like of shape (n_samples, n_features)
-            Input, passed on as it is.
+            The features, which the model gets unchanged.
         y : array-like of shape (n_samples,)
             The true values.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
         censored : array-like of bool, or False, default=None
-            Where y is only known to be at least its value, as in
+            True where y is right-censored (only a lower bound), as in
             :meth:`from_predictions`. A model that was fitted with it needs it; False
             says that all rows are exact.
         name, ax, curve_kwargs

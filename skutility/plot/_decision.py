@@ -28,8 +28,11 @@ class DecisionDisplay:
 
     Two things move a prediction off the diagonal. Residual models *correct* the
     forecast, which the grey points show: they are the means of the rows' distributions.
-    The rest of the way, from a grey point to the coloured one above or below it, is the
-    *decision*. Make one with :meth:`from_estimator` or :meth:`from_predictions`.
+    The *decision* then moves from that mean to the prediction of highest expected
+    utility, the coloured point above or below it. Make one with :meth:`from_estimator`
+    or :meth:`from_predictions`.
+
+    Read more in the :doc:`guide </plots>`.
 
     Parameters
     ----------
@@ -52,6 +55,19 @@ class DecisionDisplay:
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.UtilityWeightedRegressor : Makes the decisions.
+    skutility.plot.UtilitySurfaceDisplay : Draws what the predictions earn.
+
+    Notes
+    -----
+    A very long tail is cut as in :class:`UtilitySurfaceDisplay`, based on the forecasts
+    and decisions.
+
+    A ``name`` is shown literally. For mathematical text, pass a ``"label"`` in
+    ``point_kwargs``.
 
     Examples
     --------
@@ -97,8 +113,9 @@ class DecisionDisplay:
         name : str, default=None
             The label in the legend; None keeps the display's own.
         max_points : int or None, default=1000
-            With more cases, those at common values of the horizontal axis are thinned
-            at random, and the legend says so. At least 100; None draws all.
+            The most points to draw: at least 100, or None for all. Points at common
+            values of the horizontal axis are subsampled and those at rare values are
+            kept; the legend says how many are shown.
         point_kwargs : dict, default=None
             Passed to matplotlib's ``plot`` for the cases.
 
@@ -169,8 +186,9 @@ class DecisionDisplay:
         ax : matplotlib Axes, default=None
             Where to draw; None makes a new figure.
         max_points : int or None, default=1000
-            With more cases, those at common values of the horizontal axis are thinned
-            at random, and the legend says so. At least 100; None draws all.
+            The most points to draw: at least 100, or None for all. Points at common
+            values of the horizontal axis are subsampled and those at rare values are
+            kept; the legend says how many are shown.
         point_kwargs : dict, default=None
             Passed to matplotlib's ``plot`` for the cases.
 
@@ -213,7 +231,7 @@ class DecisionDisplay:
             Fitted. It may be the last step of a pipeline, or the best estimator of a
             search.
         X : array-like of shape (n_samples, n_features)
-            Input, passed on as it is.
+            The features, which the model gets unchanged.
         limits : (float, float), default=None
             The range of the target to show. By default a very long tail is cut.
         name : str, default=None
@@ -221,12 +239,14 @@ class DecisionDisplay:
         ax : matplotlib Axes, default=None
             Where to draw; None makes a new figure.
         max_points : int or None, default=1000
-            With more cases, those at common values of the horizontal axis are thinned
-            at random, and the legend says so. At least 100; None draws all.
+            The most points to draw: at least 100, or None for all. Points at common
+            values of the horizontal axis are subsampled and those at rare values are
+            kept; the legend says how many are shown.
         point_kwargs : dict, default=None
             Passed to matplotlib's ``plot`` for the cases.
         **params
-            Passed to the regressor's ``predict``: a row's own values, or ``exposure``.
+            Passed to the regressor's ``predict``: the utility's per-row values, or
+            ``exposure``.
 
         Returns
         -------

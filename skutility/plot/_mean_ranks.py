@@ -18,11 +18,14 @@ _AXIS_INCHES = 0.7
 
 
 class RankDisplay:
-    """A critical-difference diagram: mean ranks, and bars over those that are alike.
+    """A critical-difference diagram of the estimators' mean ranks over data sets.
 
     Make one with :meth:`from_comparison`. The best estimator is on the left. A bar
     joins neighbours of which no two differ by Wilcoxon's test with Holm's correction.
-    That test is about pairs, so there is no single critical distance to draw.
+    Unlike the diagram of Demšar (2006), it therefore has no single critical distance
+    (Benavoli et al. 2016).
+
+    Read more in the :doc:`guide </studies>`.
 
     Parameters
     ----------
@@ -43,6 +46,26 @@ class RankDisplay:
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.compare_estimators : Runs the study.
+    skutility.EstimatorComparison : Gives the test of every pair.
+
+    Notes
+    -----
+    Two estimators that do not differ can still share no bar, if one ranked between them
+    differs from either.
+
+    The names are shown literally, never as mathematical text.
+
+    References
+    ----------
+    Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets.
+    *Journal of Machine Learning Research*, 7, 1–30.
+
+    Benavoli, A., Corani, G. and Mangili, F. (2016). Should we really use post-hoc tests
+    based on mean-ranks? *Journal of Machine Learning Research*, 17(5), 1–10.
 
     Examples
     --------

@@ -23,12 +23,14 @@ _AXIS_LABELS = {
 
 
 class UtilityCurveDisplay:
-    """The utility precision-recall or ROC curve, as the cut for an alarm sweeps.
+    """The utility precision-recall or ROC curve, over all cut-offs for an alarm.
 
     Make one with :meth:`from_estimator` or :meth:`from_predictions`. Recall, or hit
     rate, reaches 1 only if every event is predicted without loss, so the ROC curve has
-    no fixed line of chance. Both axes are counted in utility; for the plain hit rate,
-    see ``alarm_table``.
+    no fixed diagonal for random guessing. Both axes are counted in utility; for the
+    plain hit rate, see ``alarm_table``.
+
+    Read more in the :doc:`guide </plots>`.
 
     Parameters
     ----------
@@ -45,11 +47,22 @@ class UtilityCurveDisplay:
     Attributes
     ----------
     line_ : matplotlib Line2D
-        The curve, without steps too small to see.
+        The curve. Steps that are too small to see are left out.
     ax_ : matplotlib Axes
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.utility_pr_curve : Defines the precision-recall curve, and gives its
+        source.
+    skutility.utility_roc_curve : Defines the ROC curve.
+
+    Notes
+    -----
+    A ``name`` is shown literally. For mathematical text, pass a ``"label"`` in
+    ``curve_kwargs``.
 
     Examples
     --------
@@ -137,11 +150,11 @@ class UtilityCurveDisplay:
         y_true, y_pred : array-like of shape (n_samples,)
             True and predicted values, matched by position.
         utility : Utility
-            Fitted on the training target, unless it needs no data.
+            Already fitted on the training target, unless it needs no ``fit``.
         kind : {"pr", "roc"}, default="pr"
             Precision against recall, or the hit rate against the false alarm rate.
         threshold : float in [0, 1], default=0.8
-            The relevance from which a value is an event.
+            A true value is an event if its relevance is at least this.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
         name : str, default=None
@@ -194,15 +207,16 @@ class UtilityCurveDisplay:
         estimator : regressor
             A fitted model.
         X : array-like of shape (n_samples, n_features)
-            Input, passed on as it is.
+            The features, which the model gets unchanged.
         y : array-like of shape (n_samples,)
             True values.
         utility : Utility, default=None
-            None takes that of a ``UtilityWeightedRegressor``.
+            None takes that of a ``UtilityWeightedRegressor`` or
+            ``UtilityRuleRegressor``, also at the end of a pipeline or in a search.
         kind : {"pr", "roc"}, default="pr"
             Precision against recall, or the hit rate against the false alarm rate.
         threshold : float in [0, 1], default=0.8
-            The relevance from which a value is an event.
+            A true value is an event if its relevance is at least this.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
         name : str, default=None

@@ -23,6 +23,8 @@ class RelevanceDisplay:
     Make one with :meth:`from_estimator`. The histogram is scaled to a height of 1, and
     a tick marks each bin that holds values but is too low to see.
 
+    Read more in the :doc:`guide </plots>`.
+
     Parameters
     ----------
     values, relevance : ndarray of shape (n_points,)
@@ -48,6 +50,19 @@ class RelevanceDisplay:
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.BoxplotRelevance : The default relevance.
+    skutility.plot.UtilitySurfaceDisplay : Draws the utility that a relevance leads to.
+
+    Notes
+    -----
+    A very long tail is cut as in :class:`UtilitySurfaceDisplay`, and the legend counts
+    the values beyond the axis.
+
+    A ``name`` is shown literally. For mathematical text, pass a ``"label"`` in
+    ``curve_kwargs``.
 
     Examples
     --------

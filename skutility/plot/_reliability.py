@@ -1,4 +1,4 @@
-"""The stated against the observed chance of passing a limit."""
+"""The stated against the observed probability of passing a limit."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any, Self
@@ -35,28 +35,31 @@ _SIGNS = {
 
 
 class ReliabilityDisplay:
-    """How often y passed a limit, against the chance that was stated for it.
+    """A reliability diagram for the predicted probability that y passes a limit.
 
-    Each point is a bin of cases with like chances, and the strip below counts them.
-    On the diagonal the chances are honest, and above it the event came more often than
-    stated. A bar is the 95% interval of Clopper and Pearson; it takes the cases as
-    independent, so it is too short where events come in runs. Both axes are stretched
-    near 0 and 1. Make one with :meth:`from_estimator` or :meth:`from_predictions`.
+    Each point is a bin of cases with similar predicted probabilities, and the strip
+    below counts them. On the diagonal the probabilities are calibrated, and above it
+    the event occurred more often than predicted. A bar is the 95% interval of Clopper
+    and Pearson; it takes the cases as independent, so it is too short where events
+    cluster in time. Both axes are stretched near 0 and 1. Make one with
+    :meth:`from_estimator` or :meth:`from_predictions`.
+
+    Read more in the :doc:`guide </operation>`.
 
     Parameters
     ----------
     stated, observed : ndarray of shape (n_bins,)
-        The mean chance in each bin, and the share of its cases that passed the limit.
+        The mean predicted probability in each bin, and the event's observed frequency.
     interval : ndarray of shape (n_bins, 2)
-        The ends of each share's bar.
+        The confidence interval of each observed frequency.
     counts : ndarray of shape (n_bins,)
-        The number of cases in each bin, whatever their positive weight.
+        The unweighted number of cases in each bin.
     brier_score : float
-        The mean squared difference between the chance and the event, as 0 or 1.
+        The mean squared difference between the probability and the event, as 0 or 1.
     brier_skill : float
-        The share of the Brier score that is saved against always stating the share of
-        events in these cases: 1 is the best, and 0 no better. It is NaN if no case
-        passed the limit, or all did.
+        The Brier skill score against always predicting the event's frequency in these
+        cases: 1 is the best, and 0 is no better. It is NaN if no case is an event, or
+        all are.
     event : str
         The event in words, for the legend.
     name : str, default=None
@@ -75,10 +78,28 @@ class ReliabilityDisplay:
     figure_ : matplotlib Figure
         Their figure.
 
+    See Also
+    --------
+    skutility.plot.CoverageDisplay : Checks the coverage of prediction intervals.
+    skutility.alarm_table : Counts hits, misses and false alarms.
+
+    Notes
+    -----
+    A ``name`` is shown literally. For mathematical text, pass a ``"label"`` in
+    ``curve_kwargs``.
+
+    References
+    ----------
+    Brier, G. W. (1950). Verification of forecasts expressed in terms of probability.
+    *Monthly Weather Review*, 78, 1–3.
+
+    Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits
+    illustrated in the case of the binomial. *Biometrika*, 26, 404–413.
+
     Examples
     --------
-    A chance of ¼ is stated 20 times and comes true 5 times, and one of ¾ comes true 15
-    times in 20:
+    A probability of ¼ is predicted 20 times and comes true 5 times, and one of ¾ comes
+    true 15 times in 20:
 
     >>> from skutility.plot import ReliabilityDisplay
     >>> outcomes = [[0, 0, 0, 9]] * 20 + [[0, 9, 9, 9]] * 20
@@ -179,10 +200,12 @@ class ReliabilityDisplay:
         y_true : array-like of shape (n_samples,)
             The true values.
         distribution : Distribution or array-like of shape (n_samples, n_outcomes)
-            What was predicted; the outcomes of an array are equally likely.
+            The predictive distributions. An array holds equally likely outcomes for
+            each row.
         limit : float or array-like of shape (n_samples,)
-            One value, or one for each row. The Brier skill's reference is one chance
-            for all rows, so limits that differ by row can flatter it.
+            One value, or one for each row. The Brier skill's reference is one
+            probability for all rows, so limits that differ by row can inflate the
+            skill.
         extremes : {"high", "low"}, default="high"
             Whether the event is y > limit, as in ``exceedance``, or y < limit.
         inclusive : bool, default=False
@@ -191,12 +214,12 @@ class ReliabilityDisplay:
         bins : int or array-like, default=None
             A number of equal bins, or edges from 0 to 1; a bin includes its upper edge.
             None cuts at the tenths, and at 4%, 1%, 0.1% and 0.01% from either end, and
-            joins bins of under 10 cases to a neighbour of like chance.
+            joins bins of under 10 cases to a neighbour of similar probability.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each case counts. The bars follow the effective number of cases,
             (Σw)²/Σw², so the unit of the weights does not matter.
         censored : array-like of bool, of shape (n_samples,), default=None
-            Where y is only known to be at least its value, as in
+            True where y is right-censored (only a lower bound), as in
             :func:`~skutility.crps`.
         name, ax, curve_kwargs
             As in :meth:`plot`.
@@ -255,7 +278,7 @@ class ReliabilityDisplay:
         curve_kwargs: Mapping[str, Any] | None = None,
         **params: Any,
     ) -> Self:
-        """Draw the reliability of a model's chances on rows that it has not seen.
+        """Draw the reliability of a model's probabilities on held-out rows.
 
         Parameters
         ----------
@@ -263,13 +286,13 @@ class ReliabilityDisplay:
             Fitted. It may be the last step of a pipeline, or the best estimator of a
             search.
         X : array-like of shape (n_samples, n_features)
-            Input, passed on as it is.
+            The features, which the model gets unchanged.
         y : array-like of shape (n_samples,)
             The true values.
         limit, extremes, inclusive, bins, sample_weight
             As in :meth:`from_predictions`.
         censored : array-like of bool, or False, default=None
-            Where y is only known to be at least its value, as in
+            True where y is right-censored (only a lower bound), as in
             :meth:`from_predictions`. A model that was fitted with it needs it; False
             says that all rows are exact.
         name, ax, curve_kwargs

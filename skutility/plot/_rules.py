@@ -33,6 +33,8 @@ class RuleDisplay:
     Make one with :meth:`from_estimator`. The highest prediction is at the top, and each
     rule keeps the number that ``apply`` gives it.
 
+    Read more in the :doc:`guide </rules>`.
+
     Parameters
     ----------
     rules : sequence of rules
@@ -48,6 +50,14 @@ class RuleDisplay:
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.UtilityRuleRegressor : Learns the rules, and exports them as text.
+
+    Notes
+    -----
+    Column names and categories are shown literally, never as mathematical text.
 
     Examples
     --------

@@ -20,6 +20,8 @@ class SERCurveDisplay:
     Lower is better, and the area under the curve is :func:`~skutility.sera`. Make one
     with :meth:`from_estimator` or :meth:`from_predictions`.
 
+    Read more in the :doc:`guide </plots>`.
+
     Parameters
     ----------
     thresholds, errors : ndarray of shape (n_thresholds,)
@@ -30,11 +32,26 @@ class SERCurveDisplay:
     Attributes
     ----------
     line_ : matplotlib Line2D
-        The curve, without steps too small to see.
+        The curve. Steps that are too small to see are left out.
     ax_ : matplotlib Axes
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.ser_curve : Computes the curve.
+    skutility.sera : The area under it.
+
+    Notes
+    -----
+    A ``name`` is shown literally. For mathematical text, pass a ``"label"`` in
+    ``curve_kwargs``.
+
+    References
+    ----------
+    Ribeiro, R. P. and Moniz, N. (2020). Imbalanced regression and extreme value
+    prediction. *Machine Learning*, 109, 1803–1835.
 
     Examples
     --------
@@ -118,7 +135,7 @@ class SERCurveDisplay:
         y_true, y_pred : array-like of shape (n_samples,)
             True and predicted values, matched by position.
         relevance : relevance transformer or Utility
-            Fitted on the training target, unless it needs no data.
+            Already fitted on the training target, unless it needs no ``fit``.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
         name : str, default=None
@@ -159,11 +176,12 @@ class SERCurveDisplay:
         estimator : regressor
             A fitted model.
         X : array-like of shape (n_samples, n_features)
-            Input, passed on as it is.
+            The features, which the model gets unchanged.
         y : array-like of shape (n_samples,)
             True values.
         relevance : relevance transformer or Utility, default=None
-            None takes that of a ``UtilityWeightedRegressor``.
+            None takes that of a ``UtilityWeightedRegressor`` or
+            ``UtilityRuleRegressor``, also at the end of a pipeline or in a search.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each case counts.
         name : str, default=None

@@ -26,11 +26,13 @@ _POINT_COLORS = ("#000000", "#F0E442", "#009E73", "#FFFFFF")
 
 
 class UtilitySurfaceDisplay:
-    """The utility surface with its isometrics, and predictions on top.
+    """Utility over true and predicted values, with contours and predictions on top.
 
     Gains are blue, losses red and zero is white. Make one with :meth:`from_utility`,
     :meth:`from_estimator` or :meth:`from_predictions`. Displays of one utility on the
     same axes share the surface.
+
+    Read more in the :doc:`guide </plots>`.
 
     Parameters
     ----------
@@ -49,13 +51,29 @@ class UtilitySurfaceDisplay:
     image_ : matplotlib AxesImage
         The surface. Its colour bar is ``image_.colorbar``.
     contours_ : matplotlib ContourSet or None
-        The isometrics; None if the surface is level or was already there.
+        The contour lines; None if the surface is level or was already there.
     points_, edge_points_ : matplotlib Line2D or None
         The cases within the limits, and those beyond, as triangles on the edge.
     ax_ : matplotlib Axes
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    skutility.Utility : Defines the surface.
+    skutility.plot.RelevanceDisplay : Draws the relevance behind it.
+
+    Notes
+    -----
+    By default, a heavy tail is cut. The *core* spans the middle 80% of the true values
+    and the interval over which the relevance changes. If a tail is over three times as
+    long as the core, the axis ends one core's length beyond the core. Points further
+    out are drawn as triangles on the edge, and counted in the legend. Pass ``limits``
+    to choose the range yourself.
+
+    A ``name`` is shown literally. For mathematical text, pass a ``"label"`` in
+    ``point_kwargs``.
 
     Examples
     --------
@@ -102,8 +120,9 @@ class UtilitySurfaceDisplay:
         colorbar : bool, default=True
             Whether to add a colour bar.
         max_points : int or None, default=1000
-            With more cases, those at common values of the horizontal axis are thinned
-            at random, and the legend says so. At least 100; None draws all.
+            The most points to draw: at least 100, or None for all. Points at common
+            values of the horizontal axis are subsampled and those at rare values are
+            kept; the legend says how many are shown.
         point_kwargs : dict, default=None
             Passed to matplotlib's ``plot`` for the cases.
 
@@ -197,7 +216,7 @@ class UtilitySurfaceDisplay:
         Parameters
         ----------
         utility : Utility, CustomUtility or InterpolatedUtility
-            Fitted on the training target, unless it needs no data.
+            Already fitted on the training target, unless it needs no ``fit``.
         limits : (float, float), default=None
             The range of the target to show; by default, where the relevance changes.
             A utility without a relevance needs it.
@@ -234,7 +253,7 @@ class UtilitySurfaceDisplay:
         y_true, y_pred : array-like of shape (n_samples,)
             True and predicted values, matched by position.
         utility : Utility, CustomUtility or InterpolatedUtility
-            Fitted on the training target, unless it needs no data.
+            Already fitted on the training target, unless it needs no ``fit``.
         limits : (float, float), default=None
             The range of the target to show. By default a very long tail is cut.
         name : str, default=None
@@ -244,8 +263,9 @@ class UtilitySurfaceDisplay:
         colorbar : bool, default=True
             Whether to add a colour bar.
         max_points : int or None, default=1000
-            With more cases, those at common values of the horizontal axis are thinned
-            at random, and the legend says so. At least 100; None draws all.
+            The most points to draw: at least 100, or None for all. Points at common
+            values of the horizontal axis are subsampled and those at rare values are
+            kept; the legend says how many are shown.
         point_kwargs : dict, default=None
             Passed to matplotlib's ``plot`` for the cases.
 
@@ -283,11 +303,12 @@ class UtilitySurfaceDisplay:
         estimator : regressor
             A fitted model.
         X : array-like of shape (n_samples, n_features)
-            Input, passed on as it is.
+            The features, which the model gets unchanged.
         y : array-like of shape (n_samples,)
             True values.
         utility : Utility, CustomUtility or InterpolatedUtility, default=None
-            None takes that of a ``UtilityWeightedRegressor``.
+            None takes that of a ``UtilityWeightedRegressor`` or
+            ``UtilityRuleRegressor``, also at the end of a pipeline or in a search.
         limits : (float, float), default=None
             The range of the target to show. By default a very long tail is cut.
         name : str, default=None
@@ -297,8 +318,9 @@ class UtilitySurfaceDisplay:
         colorbar : bool, default=True
             Whether to add a colour bar.
         max_points : int or None, default=1000
-            With more cases, those at common values of the horizontal axis are thinned
-            at random, and the legend says so. At least 100; None draws all.
+            The most points to draw: at least 100, or None for all. Points at common
+            values of the horizontal axis are subsampled and those at rare values are
+            kept; the legend says how many are shown.
         point_kwargs : dict, default=None
             Passed to matplotlib's ``plot`` for the cases.
 

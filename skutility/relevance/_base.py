@@ -32,9 +32,27 @@ class ConstantTargetError(ValueError):
 class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StorableEstimator):
     """The base of all relevances: a transformer that holds one curve per column.
 
-    Use it as a type, or extend it to learn a relevance of your own from the training
-    target. A subclass writes :meth:`learn` and :meth:`formula`. Its turning points are
-    found as those of a ``FunctionRelevance`` are.
+    A relevance φ(y) runs from 0, for a value of no interest, to 1. Use this class as a
+    type, or extend it to learn a relevance of your own from the training target. A
+    subclass writes :meth:`learn` and :meth:`formula`. Its local minima and maxima are
+    found by a scan, as for ``FunctionRelevance``.
+
+    Read more in the :doc:`guide </relevance>`.
+
+    See Also
+    --------
+    skutility.FunctionRelevance : A fixed formula, without a subclass.
+    skutility.Utility : Turns a relevance into benefits and costs.
+
+    Notes
+    -----
+    A relevance is fitted on the target, whereas the steps of a predictive ``Pipeline``
+    are fitted on X, so it does not belong there. Put it in a
+    :class:`~skutility.Utility`, and pass that to the regressor.
+
+    As an ordinary transformer, it gives each column of a table its own curve, and works
+    in a ``ColumnTransformer``. With ``set_output(transform="pandas")``, even 1-D input
+    comes back as a data frame.
 
     Examples
     --------
@@ -56,7 +74,7 @@ class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StorableEstimator):
         Parameters
         ----------
         y : ndarray of shape (n_samples,)
-            One clean column of the training target.
+            One validated column of the training target.
         sample_weight : ndarray of shape (n_samples,) or None
             Its weights.
         """
@@ -67,7 +85,7 @@ class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StorableEstimator):
         Parameters
         ----------
         y : ndarray of shape (n_values,)
-            Clean values, which may lie far beyond the training target.
+            Validated values, which may lie far beyond the training target.
 
         Returns
         -------
@@ -107,7 +125,8 @@ class BaseRelevance(OneToOneFeatureMixin, TransformerMixin, StorableEstimator):
         y : None
             Ignored; it is there for scikit-learn's transformer interface.
         sample_weight : array-like of shape (n_samples,), default=None
-            Whole numbers count as repeated rows. Other weights are relative.
+            If all weights are whole numbers, they count as repeated rows. Otherwise
+            only their ratios matter.
 
         Returns
         -------

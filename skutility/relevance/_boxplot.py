@@ -66,8 +66,9 @@ class BoxplotRelevance(BaseRelevance):
 
     The quartiles are Tukey's hinges. A whisker is the most extreme observation within
     ``coef`` × IQR of its hinge. Between median and whisker φ is the cubic with zero
-    slope at both ends. If so many rows share a value that a whisker would fall on
-    the median, the whisker of the values beyond the median takes its place.
+    slope at both ends.
+
+    Read more in the :doc:`guide </relevance>`.
 
     Parameters
     ----------
@@ -77,9 +78,10 @@ class BoxplotRelevance(BaseRelevance):
     coef : float, default=1.5
         How far a whisker may reach, in interquartile ranges.
     adjusted : bool, default=False
-        Put the 1s at the skew-adjusted fences of Hubert and Vandervieren (2008). With
-        medcouple MC ≥ 0 they are Q1 − coef·exp(−4·MC)·IQR and Q3 + coef·exp(3·MC)·IQR;
-        for MC < 0 the exponents are −3·MC and 4·MC.
+        Let φ reach 1 at the skew-adjusted fences of Hubert and Vandervieren (2008), as
+        Ribeiro and Moniz (2020) do. With medcouple MC ≥ 0 they are
+        Q1 − coef·exp(−4·MC)·IQR and Q3 + coef·exp(3·MC)·IQR; for MC < 0 the exponents
+        are −3·MC and 4·MC.
 
     Attributes
     ----------
@@ -87,10 +89,41 @@ class BoxplotRelevance(BaseRelevance):
         (y, φ) at the low whisker, the median and the high whisker. A tail that does
         not count is (min, 0) or (max, 0).
     medcouple_ : float
-        The target's medcouple; only with ``adjusted=True``.
+        The target's medcouple, a robust measure of skewness; only with
+        ``adjusted=True``.
     n_features_in_ : int
         Number of columns seen in ``fit``. If there are several, the other attributes
         gain a first axis with one entry for each.
+
+    See Also
+    --------
+    skutility.ControlPointRelevance : State which values matter, instead of learning it.
+    skutility.KDERelevance : Also finds rare values between two modes.
+    skutility.plot.RelevanceDisplay : Draws φ over the target's histogram.
+
+    Notes
+    -----
+    If most rows share one value, such as days without rain, a whisker would fall on the
+    median. φ is then 0 at that value, and reaches 1 at the whisker of the values beyond
+    it. This fallback, and the one for a target without outliers, are additions to the
+    method of Ribeiro (2011).
+
+    The target's units do not matter: shifting or rescaling y gives the same φ, with one
+    exception. If an observation lies exactly on a fence, as happens with rounded data,
+    floating-point rounding decides whether it is the whisker. R does the same, and
+    published counts of rare cases depend on it.
+
+    See :class:`~skutility.BaseRelevance` for use in pipelines and on several columns.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
+
+    Hubert, M. and Vandervieren, E. (2008). An adjusted boxplot for skewed
+    distributions. *Computational Statistics and Data Analysis*, 52, 5186–5201.
+
+    Ribeiro, R. P. and Moniz, N. (2020). Imbalanced regression and extreme value
+    prediction. *Machine Learning*, 109, 1803–1835.
 
     Examples
     --------

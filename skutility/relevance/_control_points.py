@@ -68,6 +68,8 @@ class ControlPointRelevance(GivenRelevance):
     The points are joined by a monotone cubic that never overshoots them, with zero
     slope at both ends and wherever the curve turns. Outside the points φ is constant.
 
+    Read more in the :doc:`guide </relevance>`.
+
     Parameters
     ----------
     points : array-like of shape (n_points, 2) or (n_points, 3)
@@ -83,6 +85,29 @@ class ControlPointRelevance(GivenRelevance):
     n_features_in_ : int
         Number of columns seen in ``fit``. If there are several, ``control_points_``
         gains a first axis with one entry for each.
+
+    See Also
+    --------
+    skutility.FunctionRelevance : A relevance from a formula.
+    skutility.BoxplotRelevance : Learns the control points from the target.
+    skutility.Utility : Turns a relevance into benefits and costs.
+
+    Notes
+    -----
+    Interpolating control points is the method of Ribeiro (2011). Slopes that you do not
+    give are those of SciPy's PCHIP (Fritsch and Butland 1984), set to 0 at both ends.
+    Ribeiro's R package uba chooses other slopes; to reproduce its curve, pass them as
+    the third column.
+
+    See :class:`~skutility.BaseRelevance` for use in pipelines and on several columns.
+
+    References
+    ----------
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
+
+    Fritsch, F. N. and Butland, J. (1984). A method for constructing local monotone
+    piecewise cubic interpolants. *SIAM Journal on Scientific and Statistical
+    Computing*, 5, 300–304.
 
     Examples
     --------

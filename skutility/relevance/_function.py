@@ -14,9 +14,11 @@ from skutility.relevance._function_curve import FunctionCurve
 class FunctionRelevance(GivenRelevance):
     """Relevance given by any vectorised function.
 
-    The losses need the function's turning points. They are found by scanning 16,385
-    evenly spaced values and refining each turn to rounding error, so a spike narrower
-    than one step of the scan can be missed.
+    The losses of ``Utility`` need the function's local minima and maxima. They are
+    found by scanning 16,385 evenly spaced values and refining each to machine
+    precision, so a spike narrower than one step of the scan can be missed.
+
+    Read more in the :doc:`guide </relevance>`.
 
     Parameters
     ----------
@@ -24,15 +26,20 @@ class FunctionRelevance(GivenRelevance):
         Maps a 1-D array of target values to as many values in [0, 1]. To be pickled
         it must be defined at the top level of a module, not as a lambda.
     domain : (float, float), default=None
-        The stretch to scan. ``func`` is called only inside it, φ is constant outside,
+        The interval to scan. ``func`` is called only inside it, φ is constant outside,
         and nothing needs fitting. With None, ``func`` applies everywhere, and the scan
-        covers the target seen in ``fit`` and, more coarsely, a thousand times its
-        range on either side; ``transform`` alone still works without ``fit``.
+        covers the target seen in ``fit`` and, more coarsely, a thousand times its range
+        on either side; ``transform`` alone still works without ``fit``.
 
     Attributes
     ----------
     n_features_in_ : int
         Number of columns seen in ``fit``.
+
+    See Also
+    --------
+    skutility.ControlPointRelevance : A relevance through a few points.
+    skutility.BaseRelevance : Extend it for a formula that learns from the target.
 
     Examples
     --------

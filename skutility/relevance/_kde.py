@@ -54,15 +54,15 @@ class KDERelevance(BaseRelevance):
     Unlike a box plot, it finds rare values between the modes of a target. The density
     is binned, and stays within 0.001 of the exact estimate however far outliers lie.
 
+    Read more in the :doc:`guide </relevance>`.
+
     Parameters
     ----------
     extremes : {"both", "high", "low"}, default="both"
         ``"high"`` sets φ to 0 below the main mode, and ``"low"`` above it.
     bandwidth : "silverman" or float, default="silverman"
         The kernel's standard deviation, in the target's units. Silverman's rule is
-        0.9 · min(sd, IQR/1.34) · n^(−1/5), with the sd alone where the IQR is 0. For
-        counts or rounded values, give a width of at least one step; ``fit`` warns if
-        it is under a third of one.
+        0.9 · min(sd, IQR/1.34) · n^(−1/5), with the sd alone where the IQR is 0.
 
     Attributes
     ----------
@@ -73,6 +73,25 @@ class KDERelevance(BaseRelevance):
     n_features_in_ : int
         Number of columns seen in ``fit``. If there are several, the other attributes
         gain a first axis with one entry for each.
+
+    See Also
+    --------
+    skutility.BoxplotRelevance : Gives relevance to the tails only.
+    skutility.plot.RelevanceDisplay : Draws φ over the target's histogram.
+
+    Notes
+    -----
+    With the automatic bandwidth, shifting or rescaling y gives the same φ. On many rows
+    of counts or rounded values, however, that bandwidth falls below the spacing of the
+    values, and the gaps between them look rare. Pass a ``bandwidth`` of at least the
+    spacing; ``fit`` warns if it is under a third of it.
+
+    See :class:`~skutility.BaseRelevance` for use in pipelines and on several columns.
+
+    References
+    ----------
+    Silverman, B. W. (1986). *Density Estimation for Statistics and Data Analysis*.
+    Chapman and Hall.
 
     Examples
     --------

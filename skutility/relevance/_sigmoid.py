@@ -45,9 +45,10 @@ class SigmoidRelevance(BaseRelevance):
     """Relevance that rises as a logistic curve around each whisker of the box plot.
 
     Each tail is 0.5 at its centre, and falls to ``precision`` at a distance of
-    ``decay`` × abs(centre − median) from the centre towards the median. φ is the
-    larger of the tails. This form is associated with Torgo and Ribeiro; it follows
-    third-party implementations and is not checked against their paper's figures.
+    ``decay`` × abs(centre − median) from the centre towards the median. φ is the larger
+    of the tails.
+
+    Read more in the :doc:`guide </relevance>`.
 
     Parameters
     ----------
@@ -60,9 +61,10 @@ class SigmoidRelevance(BaseRelevance):
     coef : float, default=1.5
         How far a whisker may reach, in interquartile ranges.
     decay : float, default=0.5
-        The share of the way from centre to median over which a tail fades.
+        The fraction of the distance from centre to median over which φ falls from 0.5
+        to ``precision``.
     precision : float, default=1e-4
-        The value, below 0.5, at which a tail counts as faded.
+        The value of φ, below 0.5, at the end of that distance.
 
     Attributes
     ----------
@@ -73,6 +75,25 @@ class SigmoidRelevance(BaseRelevance):
     n_features_in_ : int
         Number of columns seen in ``fit``. If there are several, the other attributes
         gain a first axis with one entry for each.
+
+    See Also
+    --------
+    skutility.BoxplotRelevance : Rises gradually from the median to the whisker.
+    skutility.plot.RelevanceDisplay : Draws φ over the target's histogram.
+
+    Notes
+    -----
+    The form follows third-party implementations of Torgo and Ribeiro (2009), and is not
+    checked against the paper's figures.
+
+    The whiskers are those of :class:`~skutility.BoxplotRelevance`, whose notes on units
+    and on tied values apply here too, except that φ is 0.5 at a whisker. See
+    :class:`~skutility.BaseRelevance` for use in pipelines and on several columns.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2009). Precision and recall for regression. *Discovery
+    Science, Lecture Notes in Computer Science*, 5808, 332–346.
 
     Examples
     --------

@@ -58,26 +58,30 @@ class UtilityRuleRegressor(RegressorMixin, StorableEstimator):
     X may be an array, or a pandas, polars or Arrow table with numbers, text,
     categories, booleans and missing values.
 
+    Read more in the :doc:`guide </rules>`.
+
     Parameters
     ----------
     utility : utility, default=None
-        The goal; None is ``Utility()``. A clone is fitted on the training target,
-        unless it is wrapped in ``FrozenEstimator``.
+        The utility to maximise; None is ``Utility()``. A clone is fitted on the
+        training target, unless it is wrapped in ``FrozenEstimator``.
     max_rules : int, default=12
-        The most rules, up to 256.
+        The maximum number of rules, at most 256.
     max_depth : int, default=None
-        The most splits that lead to a rule, and so the most conditions in it. None is
-        32.
+        The maximum number of splits that lead to a rule, and so of conditions in it.
+        None, or anything above 32, is 32.
     min_samples_leaf : int, default=5
-        The fewest training rows that a rule covers, whatever their positive weights.
+        The minimum number of training rows that a rule covers. Every row of positive
+        weight counts as one.
     action_bounds : (float or None, float or None), default=None
         The lowest and highest prediction; None leaves a side open. y may lie outside.
     choices : "integer" or list of float, default=None
-        The actions that exist; a list need not be in the units of y.
+        Restricts the predictions to whole numbers, or to the listed values, which need
+        not be in the units of y.
     cv : int, splitter, iterable of splits or None, default=5
         How rows are held out to choose the number of rules. An integer gives shuffled
-        folds, by group if ``fit`` gets ``groups``. None keeps all rules that gain on
-        the training rows, up to ``max_rules``.
+        folds, by group if ``fit`` gets ``groups``. None keeps all rules that raise the
+        utility of the training rows, up to ``max_rules``.
     random_state : int, RandomState or None, default=None
         Seeds the folds, and the forest that averages utility over similar rows.
 
@@ -93,6 +97,47 @@ class UtilityRuleRegressor(RegressorMixin, StorableEstimator):
         The number of columns seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if all are text.
+
+    See Also
+    --------
+    skutility.plot.RuleDisplay : Draws the rules.
+    skutility.UtilityWeightedRegressor : Usually earns more, but cannot be read as
+        rules.
+
+    Notes
+    -----
+    A rule treats each kind of column as follows:
+
+    - Numbers get one range for each column: ``10 < rain <= 20``.
+    - Text, categories and booleans get ``soil is clay`` or
+      ``soil not in {clay, loam}``. The order of categories is not used.
+    - An unseen category meets ``is not`` and ``not in``. So does one that had a single
+      training row, or was not among the 126 most common.
+    - Missing numbers get ``(rain > 20 or missing)`` or ``rain is missing``. If the
+      training column had none, the last line of the text gives a typical value that is
+      used in their place.
+    - Missing categories form the category ``missing``.
+    - Dates, durations and lists raise an error; convert them to numbers.
+
+    The rules are found in four steps:
+
+    1. Each training row's utility is computed for up to 64 candidate predictions.
+    2. A random forest averages these utilities over similar rows, to estimate their
+       expected values. With fewer than 2,500 rows, it is also evaluated on synthetic
+       rows that mix the features of neighbours. The less noise there is, the more
+       weight a row's own outcome keeps.
+    3. A tree is grown to maximise that expected utility, pruned to its best subtree,
+       and improved by trying other splits. Of more than 100 columns, it uses the 100
+       that are most important in the forest.
+    4. Steps 2 and 3 are cross-validated with ``cv``. If neither the rules nor the
+       forest clearly beat a constant on the held-out rows, there is one rule. Otherwise
+       the number of rules maximises held-out and expected utility together, with a
+       penalty for each rule of 0.3% of the total gain. If some number of rules predicts
+       the held-out utilities with a squared error 5% below the forest's, the number
+       with the lowest such error is an upper limit.
+
+    Noise still sometimes produces a rule. Another ``random_state`` can give other rules
+    that earn about the same, so do not read them as causes.
 
     Examples
     --------
@@ -180,8 +225,8 @@ class UtilityRuleRegressor(RegressorMixin, StorableEstimator):
         groups : array-like of shape (n_samples,), default=None
             Labels of related rows, which ``cv`` keeps together.
         **row_values : float or array-like of shape (n_samples,)
-            The values that the utility needs for each row. Rules can use those that
-            are columns of X, and average over the others.
+            Per-row values that the utility needs, such as prices, by name. Rules can
+            use those that are columns of X, and average over the others.
 
         Returns
         -------
@@ -279,7 +324,8 @@ class UtilityRuleRegressor(RegressorMixin, StorableEstimator):
         Returns
         -------
         str
-            The text. A last line may say what a missing number counts as.
+            The text. A last line may say which value is used in place of a missing
+            number.
         """
         check_is_fitted(self, "rules_")
         return repr(self.rules_)

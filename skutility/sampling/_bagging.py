@@ -40,10 +40,13 @@ _SEEDS = np.iinfo(np.int32).max
 class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StorableEstimator):
     """The mean of models, each fitted on a bag with a set share of rare rows (REBAGG).
 
-    A bag has as many rows as the training set. Its rare rows are divided among the
-    sampler's rare bins in proportion to their sizes, and its common rows likewise. A
-    rare bin that must grow keeps its rows, and the sampler makes the rest. The rows of
-    any other bin are drawn with replacement.
+    A bag is the resampled training set of one model, and has as many rows as the
+    original. Its rare rows are divided among the sampler's rare bins in proportion to
+    their sizes, and its common rows likewise. A rare bin that must grow keeps its rows,
+    and the sampler makes the rest. The rows of any other bin are drawn with
+    replacement.
+
+    Read more in the :doc:`guide </resampling>`.
 
     Parameters
     ----------
@@ -54,7 +57,8 @@ class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StorableEsti
         Says which rows are rare, by its ``relevance`` and ``threshold``, and makes the
         new ones. None is ``RandomSampler()``, which repeats rows. ``rare_share``
         replaces its ``sampling_strategy`` and ``undersample``. :class:`WERCS` has no
-        bins: each bag is then one of its results, whatever ``rare_share`` says.
+        bins: each bag is then one draw from it, of the size that it gives, and
+        ``rare_share`` is ignored.
     n_estimators : int, default=50
         The number of bags, at most 10,000.
     rare_share : float in (0, 1), list of such, or "varied", default=0.5
@@ -77,10 +81,20 @@ class ResampledBaggingRegressor(MetaEstimatorMixin, RegressorMixin, StorableEsti
     feature_names_in_ : ndarray of shape (n_features,)
         The columns' names, if they are all strings.
 
+    See Also
+    --------
+    skutility.sampling.SMOTER : A sampler that makes new rare rows for each bag.
+    skutility.UtilityWeightedRegressor : Maximises utility without resampling.
+
+    Notes
+    -----
+    A bag may lack an infrequent category, so let an encoder in ``estimator`` ignore
+    unknown ones.
+
     References
     ----------
-    Branco, Torgo and Ribeiro (2018), "REBAGG: REsampled BAGGing for Imbalanced
-    Regression".
+    Branco, P., Torgo, L. and Ribeiro, R. P. (2018). REBAGG: resampled bagging for
+    imbalanced regression. *Proceedings of Machine Learning Research*, 94, 67–81.
 
     Examples
     --------

@@ -12,12 +12,14 @@ from skutility.utility import RelevanceSource
 
 
 class GaussianNoiseSampler(SynthesizingSampler):
-    """Add noisy copies of the rare rows, and thin the common ones.
+    """Add noisy copies of the rare rows, and undersample the common ones.
 
-    Each number of a copy, the target included, gets Gaussian noise, and stops at the
-    lowest and highest value of its column. Categories, 0/1 columns and whole one-hot
-    groups are drawn by their frequency in the bin. Missing values stay missing, and
-    other columns, such as dates, are copied.
+    Each numeric value of a copy, the target included, gets Gaussian noise, and is
+    clipped to the range of its column. Categories, 0/1 columns and whole one-hot groups
+    are drawn by their frequency in the bin. Missing and infinite values stay as they
+    are, and other columns, such as dates, are copied.
+
+    Read more in the :doc:`guide </resampling>`.
 
     Parameters
     ----------
@@ -36,7 +38,7 @@ class GaussianNoiseSampler(SynthesizingSampler):
         - Factors on the old sizes, such as ``{"rare": 3, "common": 0.5}``, or a list
           with one factor per bin, from low to high.
     undersample : bool, default=True
-        Whether common bins are thinned. With False every row is kept, and the rare
+        Whether common bins are undersampled. With False every row is kept, and the rare
         bins gain as many rows as with True.
     perturbation : float, default=0.02
         The standard deviation of the noise, as a share of each column's standard
@@ -71,10 +73,21 @@ class GaussianNoiseSampler(SynthesizingSampler):
     feature_names_in_ : ndarray of shape (n_features,)
         The columns' names, if they are all strings.
 
+    See Also
+    --------
+    skutility.sampling.SMOGN : Adds noise only where the neighbour is far away.
+    skutility.sampling.RandomSampler : Makes exact copies.
+
+    Notes
+    -----
+    The notes of :class:`SMOTER` on bins, dtypes and linked columns apply here too. The
+    authors' R package UBL has other defaults: a threshold of 0.5 and a perturbation of
+    0.1.
+
     References
     ----------
-    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced
-    distributions in regression".
+    Branco, P., Torgo, L. and Ribeiro, R. P. (2019). Pre-processing approaches for
+    imbalanced distributions in regression. *Neurocomputing*, 343, 76–99.
 
     Examples
     --------

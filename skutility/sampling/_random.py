@@ -14,6 +14,8 @@ class RandomSampler(BinnedSampler):
     altered, so ``X`` may also be sparse. For undersampling alone, pass a strategy such
     as ``{"common": 0.5}``; for oversampling alone, ``undersample=False``.
 
+    Read more in the :doc:`guide </resampling>`.
+
     Parameters
     ----------
     relevance : relevance transformer or Utility, default=None
@@ -31,7 +33,7 @@ class RandomSampler(BinnedSampler):
         - Factors on the old sizes, such as ``{"rare": 3, "common": 0.5}``, or a list
           with one factor per bin, from low to high.
     undersample : bool, default=True
-        Whether common bins are thinned. With False every row is kept, and the rare
+        Whether common bins are undersampled. With False every row is kept, and the rare
         bins gain as many rows as with True.
     random_state : int, RandomState instance or None, default=None
         Pass an int for the same result on every call.
@@ -60,10 +62,21 @@ class RandomSampler(BinnedSampler):
     feature_names_in_ : ndarray of shape (n_features,)
         The columns' names, if they are all strings.
 
+    See Also
+    --------
+    skutility.sampling.WERCS : Copies rows in proportion to their relevance.
+    skutility.sampling.SMOTER : Makes new rows by interpolation.
+
+    Notes
+    -----
+    The notes of :class:`SMOTER` on bins and their sizes apply here too, except that a
+    bin of one row gives no warning. The paper's random oversampling and undersampling
+    are combined in this one class.
+
     References
     ----------
-    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced
-    distributions in regression".
+    Branco, P., Torgo, L. and Ribeiro, R. P. (2019). Pre-processing approaches for
+    imbalanced distributions in regression. *Neurocomputing*, 343, 76–99.
 
     Examples
     --------

@@ -20,6 +20,8 @@ class SMOGN(InterpolatingSampler):
     as in :class:`GaussianNoiseSampler`, with the smaller of ``perturbation`` and the
     safe distance as the size of the noise.
 
+    Read more in the :doc:`guide </resampling>`.
+
     Parameters
     ----------
     relevance : relevance transformer or Utility, default=None
@@ -37,12 +39,12 @@ class SMOGN(InterpolatingSampler):
         - Factors on the old sizes, such as ``{"rare": 3, "common": 0.5}``, or a list
           with one factor per bin, from low to high.
     undersample : bool, default=True
-        Whether common bins are thinned. With False every row is kept, and the rare
+        Whether common bins are undersampled. With False every row is kept, and the rare
         bins gain as many rows as with True.
     k_neighbors : int, default=5
         How many of the nearest rows in its bin a row's neighbour is drawn from. In a
-        bin too small for that, it is drawn from all the others. Short of that, the
-        limit is 1,000.
+        bin too small for that, it is drawn from all the others. Otherwise it may be at
+        most 1,000.
     perturbation : float, default=0.02
         The largest size of the noise, as a share of each column's standard deviation
         in the bin.
@@ -79,10 +81,24 @@ class SMOGN(InterpolatingSampler):
     feature_names_in_ : ndarray of shape (n_features,)
         The columns' names, if they are all strings.
 
+    See Also
+    --------
+    skutility.sampling.SMOTER : Interpolation alone.
+    skutility.sampling.GaussianNoiseSampler : Noise alone.
+    skutility.sampling.ResampledBaggingRegressor : An ensemble over resampled training
+        sets.
+
+    Notes
+    -----
+    The notes of :class:`SMOTER` on bins, columns, time and memory apply here too.
+    Sampling 2,000 rows for the median distance is an approximation of the published
+    method. The authors' R package UBL has other defaults: a threshold of 0.5 and a
+    perturbation of 0.01.
+
     References
     ----------
-    Branco, Torgo and Ribeiro (2017), "SMOGN: a Pre-processing Approach for Imbalanced
-    Regression".
+    Branco, P., Torgo, L. and Ribeiro, R. P. (2017). SMOGN: a pre-processing approach
+    for imbalanced regression. *Proceedings of Machine Learning Research*, 74, 36–50.
 
     Examples
     --------

@@ -10,7 +10,7 @@ from skutility.utility import RelevanceSource
 
 
 class SMOTER(InterpolatingSampler):
-    """SMOTE for regression: interpolate between rare rows, and thin the common ones.
+    """SMOTE for regression: interpolate between rare rows, and drop common ones.
 
     A new row lies at a random point between a rare row and one of its nearest
     neighbours in the same bin. Each of its categories comes from either parent, as
@@ -19,7 +19,9 @@ class SMOTER(InterpolatingSampler):
 
     The distance is Euclidean, with each number scaled by its range in the bin. A
     category that differs counts as 1, as does a value that only one row lacks. Columns
-    that are neither, such as dates, do not count and are copied from the rare row.
+    that are neither numeric nor categorical, such as dates, do not count.
+
+    Read more in the :doc:`guide </resampling>`.
 
     Parameters
     ----------
@@ -38,12 +40,12 @@ class SMOTER(InterpolatingSampler):
         - Factors on the old sizes, such as ``{"rare": 3, "common": 0.5}``, or a list
           with one factor per bin, from low to high.
     undersample : bool, default=True
-        Whether common bins are thinned. With False every row is kept, and the rare
+        Whether common bins are undersampled. With False every row is kept, and the rare
         bins gain as many rows as with True.
     k_neighbors : int, default=5
         How many of the nearest rows in its bin a row's neighbour is drawn from. In a
-        bin too small for that, it is drawn from all the others. Short of that, the
-        limit is 1,000.
+        bin too small for that, it is drawn from all the others. Otherwise it may be at
+        most 1,000.
     categorical_features : array-like of int, str or bool, default=None
         Positions, names or a mask of columns that hold categories although they are
         numbers. Text, boolean, categorical and 0/1 columns always count as such.
@@ -79,11 +81,52 @@ class SMOTER(InterpolatingSampler):
 
     See Also
     --------
-    SMOGN : Interpolates only between rows that are close.
+    skutility.sampling.SMOGN : Interpolates only between rows that are close.
+    skutility.sampling.WERCS : Copies rows, and needs no threshold.
+    skutility.UtilityWeightedRegressor : Maximises utility without resampling.
+
+    Notes
+    -----
+    **Bins.** The target's axis is cut wherever φ crosses ``threshold``, even where no
+    data lie, and each interval that holds rows is a bin. New rows are made within one
+    bin, so low and high extremes never mix. A rare bin keeps its rows, and each is the
+    source of equally many new ones, give or take one. A common bin is undersampled at
+    random. A rare bin of one row is filled with copies, with a warning. Without rare
+    rows, or without common ones, the data come back unchanged, with a warning.
+
+    **Sizes.** Two rare bins of 10 and 20 rows around a common one of 120 become 50, 50
+    and 50 under ``"balance"``, and 95, 8 and 47, from low to high, under ``"extreme"``.
+    If a rare bin would have to shrink or a common one to grow, it keeps its size, and
+    the others divide the rest. In cross-validation, prefer a dict of factors to a list,
+    since the number of bins can differ between folds.
+
+    **Columns.** X must be dense. Names, dtypes and containers are kept; see
+    :meth:`fit_resample`.
+
+    - Integers and ``Decimal`` values are rounded, also in the target. Convert them to
+      float to get fractions.
+    - A column of Python objects is treated according to the values that it holds.
+    - Categorical columns that depend on each other, such as a shop and its region, are
+      taken together from one real row.
+    - So are 0/1 columns that are never 1 in the same row. One-hot columns therefore
+      stay valid, in any order and with a level dropped.
+    - Where a parent's value is missing or infinite, the new row takes either parent's
+      value. Dates, durations and lists are copied from the source row.
+
+    **Time and memory.** Memory grows linearly with the data. The search for neighbours
+    takes time in proportion to the square of a rare bin's size. With at most six
+    columns, all numeric or binary and without missing numbers, a faster k-d tree is
+    used.
+
+    **Differences.** The default ``threshold`` is 0.8, where the authors' R package UBL
+    has 0.5. The handling of integers, linked columns and missing values is this
+    library's own.
 
     References
     ----------
-    Torgo, Ribeiro, Pfahringer and Branco (2013), "SMOTE for Regression".
+    Torgo, L., Ribeiro, R. P., Pfahringer, B. and Branco, P. (2013). SMOTE for
+    regression. *Progress in Artificial Intelligence, Lecture Notes in Computer
+    Science*, 8154, 378–389.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""WERCS: copy and remove rows with chances that follow the relevance."""
+"""WERCS: copy and remove rows with probabilities that follow the relevance."""
 
 from typing import Any
 
@@ -16,9 +16,12 @@ from skutility.utility import RelevanceSource
 class WERCS(BaseSampler):
     """Add copies of relevant rows and remove irrelevant ones, with no threshold.
 
-    The weighted relevance-based combination strategy draws copies in proportion to
-    φ(y), with replacement, and rows to remove in proportion to 1 − φ(y), without. Both
-    draws are from the original rows. No value is altered, so ``X`` may also be sparse.
+    The weighted relevance-based combination strategy draws copies in proportion to the
+    relevance φ(y), with replacement, and rows to remove in proportion to 1 − φ(y),
+    without replacement. Both draws are from the original rows. No value is altered, so
+    ``X`` may also be sparse.
+
+    Read more in the :doc:`guide </resampling>`.
 
     Parameters
     ----------
@@ -49,10 +52,20 @@ class WERCS(BaseSampler):
     feature_names_in_ : ndarray of shape (n_features,)
         The columns' names, if they are all strings.
 
+    See Also
+    --------
+    skutility.sampling.RandomSampler : Copies and drops rows by a threshold on the
+        relevance.
+    skutility.sampling.SMOTER : Makes new rows by interpolation.
+
+    Notes
+    -----
+    If φ is 0 for every row, the data come back unchanged, with a warning.
+
     References
     ----------
-    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced
-    distributions in regression".
+    Branco, P., Torgo, L. and Ribeiro, R. P. (2019). Pre-processing approaches for
+    imbalanced distributions in regression. *Neurocomputing*, 343, 76–99.
 
     Examples
     --------

@@ -19,6 +19,13 @@ class BaseUtility(StorableEstimator):
     Use it as a type, or extend it when a utility has parameters or learns from the
     training target. A subclass writes :meth:`formula`, and :meth:`learn` if it learns.
 
+    Read more in the :doc:`guide </money>`.
+
+    See Also
+    --------
+    skutility.CustomUtility : A payoff function, without a subclass.
+    skutility.Utility : Benefit minus cost, from a relevance.
+
     Examples
     --------
     >>> import numpy as np
@@ -39,7 +46,8 @@ class BaseUtility(StorableEstimator):
         Parameters
         ----------
         y_true, y_pred : ndarray of shape (n_cases,)
-            Clean values, which include a search's trial values.
+            Validated values. They include candidates that the search for the best
+            prediction tries, which may lie outside the training range.
 
         Returns
         -------
@@ -56,7 +64,7 @@ class BaseUtility(StorableEstimator):
         Parameters
         ----------
         y : ndarray of shape (n_samples,)
-            The clean training target.
+            The validated training target.
         sample_weight : ndarray of shape (n_samples,) or None
             Its weights.
         """
@@ -87,7 +95,8 @@ class BaseUtility(StorableEstimator):
             Must stay None. It is there because scikit-learn calls ``fit`` with two
             arguments.
         sample_weight : array-like of shape (n_samples,), default=None
-            Whole numbers count as repeated rows. Other weights are relative.
+            If all weights are whole numbers, they count as repeated rows. Otherwise
+            only their ratios matter.
 
         Returns
         -------
@@ -115,7 +124,7 @@ class BaseUtility(StorableEstimator):
         y_true, y_pred : array-like of shape (n_samples,)
             True and predicted values, matched by position.
         **row_values : float or array-like of shape (n_samples,)
-            The values that the utility needs for each row, if any.
+            Per-row values that the utility needs, such as prices, by name.
 
         Returns
         -------

@@ -16,22 +16,31 @@ class CustomUtility(BaseUtility):
     It has no relevance and no split into benefit and cost, so metrics that need those
     refuse it.
 
+    Read more in the :doc:`guide </money>`.
+
     Parameters
     ----------
     func : callable
         ``func(y_true, y_pred)`` gets two 1-D arrays of equal length, and returns the
-        finite payoff of each case; higher is better. Each payoff must depend on its
-        own case's values only, since the function is called on blocks of cases and on
-        trial predictions. To be pickled it must be defined at the top level of a
+        finite payoff of each case; higher is better. Each payoff must depend on its own
+        case's values only, since the function is called on blocks of cases and on
+        candidate predictions. To be pickled it must be defined at the top level of a
         module, not as a lambda.
     per_row : list of str or dict, default=None
-        The names of values that each row has of its own. With ``["price"]`` the call is
-        ``func(y_true, y_pred, price=...)``, and you give ``price=`` wherever the
-        utility is used. With ``{"price": "unit_price"}`` the regressor and the scorers
-        read it from that column of X, a name or a position, unless a keyword gives it.
-        The function gets them as floats.
+        The names of further arguments that differ from row to row. With ``["price"]``
+        the call is ``func(y_true, y_pred, price=...)``, and you give ``price=``
+        wherever the utility is used. With ``{"price": "unit_price"}`` the regressor and
+        the scorers read it from that column of X, a name or a position, unless a
+        keyword gives it. The function gets them as floats.
     greater_is_better : bool, default=True
-        False states a loss, whose utility is its negative.
+        If False, ``func`` returns a loss, and the utility is its negative.
+
+    See Also
+    --------
+    skutility.AsymmetricCost : Ready-made costs for predicting too little and too much.
+    skutility.InterpolatedUtility : A payoff from a table of values.
+    skutility.UtilityWeightedRegressor : Makes predictions that maximise expected
+        utility.
 
     Examples
     --------

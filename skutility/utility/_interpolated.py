@@ -24,17 +24,24 @@ class InterpolatedUtility(BaseUtility):
 
     Points that form a full table, with a value for each y and each ŷ, are interpolated
     bilinearly. Others are interpolated linearly over their Delaunay triangles. Outside
-    the points' convex hull, the utility is that of the nearest place on the hull: it
-    is never extrapolated, so state points as far out as errors matter.
+    the points' convex hull, the utility is that of the nearest point of the hull: it is
+    never extrapolated, so state points as far out as errors matter.
 
     It has no relevance and no split into benefit and cost, so metrics that need those
     refuse it.
+
+    Read more in the :doc:`guide </money>`.
 
     Parameters
     ----------
     points : array-like of shape (n_points, 3)
         At least three (true value, prediction, utility) triples, not all on one line.
         Unless they form a table, at most 200,000, of which 5,000 on the hull.
+
+    See Also
+    --------
+    skutility.CustomUtility : A payoff from a function.
+    skutility.plot.UtilitySurfaceDisplay : Draws the interpolated surface.
 
     Examples
     --------

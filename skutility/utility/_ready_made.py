@@ -66,16 +66,33 @@ class AsymmetricCost(BaseUtility):
     """A cost for each unit short and for each unit over. It needs no ``fit``.
 
     The utility is −under·(y − ŷ)^power where ŷ < y, and −over·(ŷ − y)^power elsewhere.
-    With ``power=1`` this is the newsvendor's cost, and the best prediction is the
-    quantile at the level under / (under + over).
+    With ``power=1`` this is the newsvendor's cost (Arrow et al. 1951), a multiple of
+    the pinball loss (Koenker and Bassett 1978), and the best prediction is the quantile
+    at the level under / (under + over).
+
+    Read more in the :doc:`guide </money>`.
 
     Parameters
     ----------
     under, over : float or str, default=1
-        The two costs, at least 0. Text names a value that each row has of its own: a
-        keyword, or else that column of the X that a regressor or a scorer gets.
+        The cost per unit of predicting too little and too much, each at least 0. A
+        string names a cost that differs by row. Pass it as a keyword of that name;
+        otherwise a regressor or a scorer reads that column of X.
     power : float, default=1
         Above 1, large errors cost more than in proportion.
+
+    See Also
+    --------
+    skutility.utility_skill : Scores a pure cost against a baseline.
+    skutility.CustomUtility : Any other payoff function.
+    skutility.allocate : Chooses predictions under a shared budget.
+
+    References
+    ----------
+    Arrow, K. J., Harris, T. and Marschak, J. (1951). Optimal inventory policy.
+    *Econometrica*, 19, 250–272.
+
+    Koenker, R. and Bassett, G. (1978). Regression quantiles. *Econometrica*, 46, 33–50.
 
     Examples
     --------
@@ -118,20 +135,35 @@ class _Alarm(_ParametricPayoff):
 
 
 class AlarmUtility(BaseUtility):
-    """The worth of an alarm, ŷ ≥ limit, for the event y ≥ limit. It needs no ``fit``.
+    """The payoff of an alarm, ŷ ≥ limit, for the event y ≥ limit. It needs no ``fit``.
 
-    A quiet case, with neither, is worth 0.
+    A case with neither alarm nor event is worth 0. This generalises the cost-loss model
+    (Murphy 1977): if protection costs C and an unprotected event loses L, pass
+    ``hit=-C``, ``false_alarm=-C`` and ``miss=-L``. An alarm then pays when the event's
+    probability exceeds C/L.
+
+    Read more in the :doc:`guide </operation>`.
 
     Parameters
     ----------
     limit : float or str
         The value at which an event, and an alarm, begins.
     hit, miss, false_alarm : float or str, default=0, -1, -1
-        What each is worth, so a loss is negative. Here and in ``limit``, text names a
-        value that each row has of its own: a keyword, or else that column of the X that
-        a regressor or a scorer gets.
+        The payoff of each outcome, so a loss is negative. Here and in ``limit``, a
+        string names a value that differs by row. Pass it as a keyword of that name;
+        otherwise a regressor or a scorer reads that column of X.
     extremes : {"high", "low"}, default="high"
         With ``"low"``, the event is y ≤ limit and the alarm is ŷ ≤ limit.
+
+    See Also
+    --------
+    skutility.alarm_table : Counts hits, misses and false alarms.
+    skutility.plot.ReliabilityDisplay : Checks the predicted probabilities of the event.
+
+    References
+    ----------
+    Murphy, A. H. (1977). The value of climatological, categorical and probabilistic
+    forecasts in the cost-loss ratio situation. *Monthly Weather Review*, 105, 803–816.
 
     Examples
     --------

@@ -15,13 +15,16 @@ from skutility.utility._payoff import Surface
 class Utility(BaseUtility):
     """What a prediction is worth: its benefit minus its cost.
 
-    With m = ``miss_weight``, B = ``max_benefit`` and C = ``max_cost``::
+    With the relevance φ, m = ``miss_weight``, B = ``max_benefit`` and
+    C = ``max_cost``::
 
         benefit = φ(y) · B · (1 − L_B)
         cost    = (m·φ(y) + (1 − m)·φ(ŷ)) · C · L_C
 
     so utility lies between −C and B. Fit it on the training target, then call it on
-    true and predicted values. If the relevance needs no data, neither does it.
+    true and predicted values. It needs no ``fit`` if its relevance needs none.
+
+    Read more in the :doc:`guide </concepts>`.
 
     Parameters
     ----------
@@ -29,14 +32,15 @@ class Utility(BaseUtility):
         Which values matter; None is ``BoxplotRelevance()``. ``fit`` learns a clone of
         it, unless it is wrapped in ``FrozenEstimator``.
     loss : {"range", "bounded"} or callable, default="range"
-        How an error becomes L_B and L_C, both in [0, 1].
+        How an error becomes the losses L_B and L_C, both in [0, 1].
 
         - ``"range"`` (Torgo and Ribeiro 2007): max φ − min φ over the whole interval
-          between y and ŷ. Where φ is level, any error is free.
-        - ``"bounded"`` (Ribeiro 2011, the R package uba): the absolute error as a share
-          of the distance to the next valley of φ for L_B, and to the next peak for L_C.
-          All larger errors count alike, so it does not suit a heavy tail.
-        - A vectorised function ``loss(y_true, y_pred)`` with values in [0, 1].
+          between y and ŷ. Where φ is constant, an error costs nothing.
+        - ``"bounded"`` (Ribeiro 2011, the R package uba): the absolute error as a
+          fraction of a distance that the shape of φ sets; see Notes. All larger errors
+          count alike, so it does not suit a heavy tail.
+        - A vectorised function ``loss(y_true, y_pred)`` with values in [0, 1], which
+          serves as both losses.
     miss_weight : float in [0, 1], default=0.5
         Above 0.5, missing a relevant value costs more than a false alarm.
     max_benefit : float, default=1.0
@@ -48,6 +52,46 @@ class Utility(BaseUtility):
     ----------
     relevance_ : relevance transformer
         The fitted relevance.
+
+    See Also
+    --------
+    skutility.mean_utility : Scores predictions with a utility.
+    skutility.UtilityWeightedRegressor : Makes predictions that maximise expected
+        utility.
+    skutility.CustomUtility : A utility from your own payoff function.
+
+    Notes
+    -----
+    The bounded loss is L_B = min(1, abs(y − ŷ)/r_B) and L_C = min(1, abs(y − ŷ)/r_C),
+    with these definitions:
+
+    - The valleys (local minima) of φ cut the target's axis into *bumps*. A y exactly on
+      a valley is in the bump to its right.
+    - A bump's width is twice the distance from its peak to its nearer valley. An outer
+      interval without a peak takes its neighbour's width.
+    - r_B is the distance from y to its bump's valley on the side of ŷ, and r_C is the
+      distance to the next bump's peak on that side. Neither exceeds the width of y's
+      bump.
+    - Consecutive control points of equal φ form one valley or peak, at the mean of
+      their positions.
+    - On a curve without control points (sigmoid, kernel density or function), a rise or
+      fall of under 5% of the curve's height makes no bump. For ``KDERelevance``,
+      neither does a dip that three rows could cause, so stray points do not split a
+      tail.
+    - On such a curve, the outermost valley or peak lies where φ first comes close to
+      its final value: within 1% of the curve's height.
+
+    The bounded loss refuses a relevance that is constant or has a jump, which leaves no
+    width to measure by. If only the low tail is relevant, it is the mirror image of the
+    loss for a high tail, whereas uba falls back to a tolerance that depends on the
+    sample size.
+
+    References
+    ----------
+    Torgo, L. and Ribeiro, R. P. (2007). Utility-based regression. *Knowledge Discovery
+    in Databases: PKDD 2007*, 597–604.
+
+    Ribeiro, R. P. (2011). *Utility-based Regression*. PhD thesis, University of Porto.
 
     Examples
     --------
