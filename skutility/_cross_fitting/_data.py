@@ -1,5 +1,6 @@
 """The table from which the residual model learns."""
 
+import numbers
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -7,12 +8,12 @@ import numpy as np
 from skutility._cross_fitting._features import Features
 from skutility._input import Floats, Indices
 from skutility._statistics import root_mean_square
-from skutility._wrapping import Training
+from skutility._wrapping import MAX_FOLDS, Training
 
 # Fewer rows cannot show a pattern in their errors, and more would add only time.
 _MIN_ROWS, _MAX_ROWS = 50, 50_000
-# With the default three folds, each model is fitted on this share of the rows.
-_TRAINING_SHARE = 2 / 3
+# A splitter's models are taken to be fitted on this share of the rows.
+_SPLITTER_SHARE = 2 / 3
 # Trust falls from 1 to 0 as the out-of-fold forecasts' spread rises through these
 # multiples of the spread of y, or of the final model's forecasts if that is larger.
 _EXCESS_SPREAD = (1.1, 1.25)
@@ -106,7 +107,10 @@ class OutOfFoldData(NamedTuple):
             folds=held_out.folds[kept],
             index_of_row=index_of_label[labels],
         )
-        return data._replace(trust=_trust_in_fold_models(data))
+        share = _SPLITTER_SHARE
+        if isinstance(training.cv, numbers.Integral):
+            share = 1 - 1 / min(int(training.cv), MAX_FOLDS)
+        return data._replace(trust=_trust_in_fold_models(data, share))
 
     @property
     def can_show_patterns(self) -> bool:
@@ -128,7 +132,7 @@ def _distinct(labels: Indices, weights: Floats) -> tuple[Indices, Floats]:
     return kept[first], np.bincount(index, weights[kept]).astype(np.float64)
 
 
-def _trust_in_fold_models(data: OutOfFoldData) -> float:
+def _trust_in_fold_models(data: OutOfFoldData, training_share: float) -> float:
     """Tell how far the fold models' errors stand for those of the final model.
 
     With hardly more rows than columns, fold models overfit far more than the final one.
@@ -136,7 +140,7 @@ def _trust_in_fold_models(data: OutOfFoldData) -> float:
     fewer rows than columns, and only the final model has more.
     """
     n_rows, n_columns = data.features.shape
-    if n_rows * _TRAINING_SHARE <= n_columns < n_rows:
+    if n_rows * training_share <= n_columns < n_rows:
         return 0.0
     forecast = data.forecast.clip(*np.quantile(data.forecast, [0.01, 0.99]))
     out_of_fold, *others = (

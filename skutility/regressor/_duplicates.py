@@ -50,7 +50,8 @@ def shrink_corrections(
         training.y[rows] - block.forecast,
         root_mean_square(corrections) or 1.0,
     )
-    weights, clusters = np.ones(len(rows)), training.first_copy[rows]
+    weights, clusters = training.case_weights[rows], training.first_copy[rows]
+    weights = weights / weights.mean()
     share = min(shrunk_slope(corrections / unit, errors / unit, weights, clusters), 1.0)
     model = replace(model, correction_share=share)
     return fit._replace(model=model, correction=fit.correction * share * (2 - share))
@@ -66,8 +67,9 @@ def forecast_earns_more(
     if goal.allowed.discrete or not len(rows := duplicate_rows(training)):
         return False
     query, goal = training.rows.take(rows), goal.take(rows)
+    y, weights = training.y[rows], training.case_weights[rows]
     by_decisions, by_forecast = (
-        goal.payoff(training.y[rows], predict(query, goal), **goal.values).mean()
+        weights @ goal.payoff(y, predict(query, goal), **goal.values)
         for predict in (decide, forecast)
     )
     if by_decisions >= by_forecast:

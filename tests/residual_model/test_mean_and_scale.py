@@ -9,6 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import (
     HuberRegressor,
     LinearRegression,
+    Ridge,
 )
 from sklearn.tree import DecisionTreeRegressor
 
@@ -116,3 +117,10 @@ def test_folds_with_fewer_rows_than_columns_do_not_correct_a_model_with_more(rng
     y = X[:, :30].sum(axis=1) + rng.normal(size=625)
     model = fitted(X[:125], y[:125])
     assert_allclose(model.predict(X[125:]), model.estimator_.predict(X[125:]))
+
+
+def test_folds_with_more_rows_than_columns_do_correct_the_model(rng):
+    X = rng.normal(size=(100, 70))
+    y = 5 * X[:, 0] + rng.normal(size=100)
+    assert fitted(X, y, Ridge(1e4), cv=3).correction_ == 0
+    assert fitted(X, y, Ridge(1e4), cv=10).correction_ > 0.3
