@@ -1,5 +1,7 @@
 """Draw the pictures in docs/images again: ``python docs/make_images.py``."""
 
+import doctest
+import re
 import runpy
 from functools import partial
 from pathlib import Path
@@ -32,6 +34,18 @@ def run_example(name):
     """Save an example's figure, and return its variables."""
     with mock.patch.object(plt, "show", partial(save, name)):
         return runpy.run_path(str(DOCS / "examples" / f"{name}.py"))
+
+
+def draw_tutorial():
+    """Run the tutorial's code as far as its figure."""
+    page, names = (DOCS / "tutorial.md").read_text("utf-8"), {}
+    for language, code in re.findall(
+        r"^```(python|pycon)\n(.*?)^```$", page, re.M | re.S
+    ):
+        source = code if language == "python" else doctest.script_from_examples(code)
+        exec(source.replace("plt.show()", ""), names)
+        if plt.get_fignums():
+            return save("tutorial")
 
 
 def draw_curves(y_test, predictions, utility):
@@ -107,6 +121,7 @@ def draw_overview(y_train, X_test, y_test, utility, plain, wrapped):
 
 def main():
     plt.switch_backend("Agg")
+    draw_tutorial()
     run_example("early_warning")
     run_example("backtest")
     run_example("find_rare_middle")

@@ -1,7 +1,9 @@
-"""Choose a model without knowing exactly what an error costs.
+"""
+Choose without exact costs
+==========================
 
-Three models forecast a river's level. The bolder the model, the more floods it catches
-and the more false alarms it raises, so the winner depends on the stakes.
+Three models forecast a river's level. The higher a model aims, the more floods it
+catches and the more false alarms it raises. So the winner depends on the costs.
 """
 
 import matplotlib.pyplot as plt
@@ -9,8 +11,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
-from skutility import ControlPointRelevance, Utility
-from skutility.model_selection import cost_ratio_ranges
+from skutility import ControlPointRelevance, Utility, cost_ratio_ranges
 from skutility.plot import CostRatioDisplay
 
 rng = np.random.default_rng(0)

@@ -1,4 +1,6 @@
-"""Compare flood forecasts: the model with the lowest RMSE is not the most useful.
+"""
+RMSE against utility
+====================
 
 Least squares pulls forecasts towards ordinary levels, so it misses many floods. The
 same model, wrapped to maximise utility, accepts a higher RMSE to catch them.
@@ -10,8 +12,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import train_test_split
 
-from skutility import Utility, UtilityWeightedRegressor
-from skutility.model_selection import compare_predictions
+from skutility import Utility, UtilityWeightedRegressor, compare_predictions
 from skutility.plot import UtilitySurfaceDisplay
 
 rng = np.random.default_rng(0)

@@ -1,4 +1,10 @@
-"""Warn of a flood: an interval, the chance of reaching a limit, and an alarm."""
+"""
+Warn of a flood
+===============
+
+Predict an interval for tomorrow's river level and the probability of a flood. Raise an
+alarm where that is cheaper than the risk.
+"""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -18,17 +24,19 @@ X_train, X_test, y_train, y_test = X[:-1000], X[-1000:], y[:-1000], y[-1000:]
 
 boosting = HistGradientBoostingRegressor(max_depth=3)
 model = DistributionRegressor(boosting, cv=TimeSeriesSplit(3), random_state=0)
-outlook = model.fit(X_train, y_train).predict_distribution(X_test)
+distribution = model.fit(X_train, y_train).predict_distribution(X_test)
 
-# A missed flood costs four false alarms, so it pays to warn from a chance of 1 in 5.
+# A missed flood costs four false alarms, so a warning pays from a probability of 0.2.
 limit = 2.5
-advice = best_prediction(outlook, utility=AlarmUtility(limit, miss=-4, false_alarm=-1))
-for name, y_pred in {"Mean": outlook.mean(), "Advice": advice}.items():
+advice = best_prediction(
+    distribution, utility=AlarmUtility(limit, miss=-4, false_alarm=-1)
+)
+for name, y_pred in {"Mean": distribution.mean(), "Advice": advice}.items():
     table = alarm_table(y_test, y_pred, limit=limit)
     print(f"{name}: {table.misses} misses, {table.false_alarms} false alarms")
 
 days = np.arange(120)
-shown, alarm = outlook[days], advice[days] >= limit
+shown, alarm = distribution[days], advice[days] >= limit
 _, (top, bottom) = plt.subplots(
     2, figsize=(7.4, 4.6), sharex=True, height_ratios=(2, 1), layout="constrained"
 )
@@ -38,10 +46,10 @@ top.axhline(limit, color="#D55E00", linestyle="--", linewidth=1, label="Flood")
 top.set(ylabel="River level (m)")
 top.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
 # A flood begins at the limit itself, which exceedance would leave out.
-chance = shown.exceedance(np.nextafter(limit, -np.inf))
-bottom.bar(days[~alarm], chance[~alarm], color="0.6")
-bottom.bar(days[alarm], chance[alarm], color="#D55E00", label="Alarm")
+probability = shown.exceedance(np.nextafter(limit, -np.inf))
+bottom.bar(days[~alarm], probability[~alarm], color="0.6")
+bottom.bar(days[alarm], probability[alarm], color="#D55E00", label="Alarm")
 bottom.axhline(0.2, color="0.3", linestyle=":", linewidth=1, label="1 in 5")
-bottom.set(xlabel="Day", ylabel="Chance of a flood", ylim=(0, 1))
+bottom.set(xlabel="Day", ylabel="P(flood)", ylim=(0, 1))
 bottom.legend(loc="best")
 plt.show()

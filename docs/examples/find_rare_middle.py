@@ -1,7 +1,9 @@
-"""Find rare values between two modes, where a box plot does not look.
+"""
+Rare values between two modes
+=============================
 
 A pump runs at about 20 or about 80 litres a second. The few readings in between, from
-a valve that sticks half open, are the ones that matter.
+a valve that sticks half open, are the ones that matter. A box plot does not find them.
 """
 
 import matplotlib.pyplot as plt

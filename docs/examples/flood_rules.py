@@ -1,4 +1,9 @@
-"""Half a page of rules for a flood warden, from a table with text and gaps."""
+"""
+Rules for a flood warden
+========================
+
+Learn a few readable rules from a table that has text and missing values.
+"""
 
 import matplotlib.pyplot as plt
 import numpy as np

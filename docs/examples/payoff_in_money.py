@@ -1,5 +1,12 @@
-"""How many loaves should a bakery bake? State the payoff in euros, and optimise it."""
+"""
+How many loaves to bake
+=======================
 
+State the profit in euros, and let the wrapper choose the order. It bakes more than the
+forecast, and most of all at weekends, when demand is least certain.
+"""
+
+import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.linear_model import Ridge
 
@@ -33,3 +40,12 @@ for name, baked in [("the forecast", forecast), ("the decision", decision)]:
 extra = decision - forecast
 print(f"Extra loaves on weekdays: {extra[~weekend[future]].mean():.0f}")
 print(f"Extra loaves at weekends: {extra[weekend[future]].mean():.0f}")
+
+days = np.arange(28)
+_, ax = plt.subplots(figsize=(7.4, 3.4), layout="constrained")
+ax.plot(days, demand[future][days], "ko", markersize=4, label="Demand")
+ax.step(days, forecast[days], where="mid", color="0.6", label="Forecast")
+ax.step(days, decision[days], where="mid", color="#0072B2", label="Loaves baked")
+ax.set(xlabel="Day", ylabel="Loaves")
+ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+plt.show()

@@ -1,4 +1,9 @@
-"""Rank five methods over twelve data sets, and draw which of them differ."""
+"""
+Rank methods over data sets
+===========================
+
+Cross-validate five methods on twelve data sets, and draw which of them differ.
+"""
 
 import matplotlib.pyplot as plt
 import numpy as np

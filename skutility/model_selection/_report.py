@@ -39,7 +39,7 @@ _OTHER_COST = (
     "relevant, or both are in the same extreme."
 )
 _NOT_REFITTED = (
-    "These ranges score the same predictions under other stakes; the models were not "
+    "These ranges score the same predictions under other costs; the models were not "
     "refitted for them."
 )
 _NOT_THE_HIT_RATE = (

@@ -167,7 +167,7 @@ class ReliabilityDisplay:
             self.stated, self.counts, color=color, ls=style, lw=1, marker="."
         )
         scale_chances(ax, max(np.max(b.get_segments()) for b in tagged(ax, "bars")))
-        ax.set(xlabel="Stated chance (%)", ylabel="Observed share (%)")
+        ax.set(xlabel="Predicted probability (%)", ylabel="Observed frequency (%)")
         legend_above_strip(ax)
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -122,11 +122,11 @@ class DistributionRegressor(DistributionMethods):
 
     References
     ----------
-    T. Hothorn, L. Möst and P. Bühlmann (2018). Most likely transformations.
-    *Scandinavian Journal of Statistics*, 45(1).
+    Hothorn, T., Möst, L. and Bühlmann, P. (2018). Most likely transformations.
+    *Scandinavian Journal of Statistics*, 45, 110–134.
 
-    J. Buckley and I. James (1979). Linear regression with censored data. *Biometrika*,
-    66(3).
+    Buckley, J. and James, I. (1979). Linear regression with censored data.
+    *Biometrika*, 66, 429–436.
 
     Examples
     --------

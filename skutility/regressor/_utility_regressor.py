@@ -170,8 +170,8 @@ default="auto"
 
     References
     ----------
-    L. Torgo and R. P. Ribeiro (2007). Utility-based regression. In *Knowledge Discovery
-    in Databases: PKDD 2007*.
+    Torgo, L. and Ribeiro, R. P. (2007). Utility-based regression. *Knowledge Discovery
+    in Databases: PKDD 2007*, 597–604.
 
     Examples
     --------

@@ -129,7 +129,7 @@ def test_the_report_in_full():
         "shy is best while miss_weight is below 0.4; bold is best above 0.4.",
     ]
     assert " ".join(lines[19:]) == (
-        "These ranges score the same predictions under other stakes; the models were "
+        "These ranges score the same predictions under other costs; the models were "
         "not refitted for them. For reference, the best constant prediction for these "
         f"cases is {constants[earned.argmax()]:.2f}, and its utility is "
         f"{earned.max():.2f}. Other cost comes from errors that do not cross the "

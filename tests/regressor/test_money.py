@@ -220,7 +220,7 @@ def test_skops_needs_only_the_types_that_the_manual_lists(
     by_row, monkeypatch, tmp_path
 ):
     pytest.importorskip("skops.io")
-    page = (Path(__file__).parents[2] / "docs" / "money.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text("utf-8")
     (X, y, _), values = counts(300), {"price": np.linspace(3, 9, 300)} if by_row else {}
     boosting = HistGradientBoostingRegressor(max_iter=3)
     model = wrap(CustomUtility(profit, per_row=[*values]), boosting, choices="integer")
