@@ -66,7 +66,7 @@ class UtilityWeightedRegressor(DistributionMethods):
 
     It estimates the distribution of y for each row, and predicts the value that earns
     the most under it. This is called the decision step. Its predictions are decisions,
-    and not unbiased forecasts; ``distribution_.predict`` gives the forecast.
+    and not unbiased estimates of y; ``distribution_.predict`` gives the mean.
     Optionally, relevant rows also get more weight when the wrapped model is fitted.
 
     ``score`` is mean utility, so ``cross_val_score`` and ``GridSearchCV`` optimise

@@ -164,7 +164,7 @@ def test_limits_reach_scorers_by_column_or_by_routing():
     earned = pytest.approx(COST(Y[40:], orders).mean())
     for scoring in None, make_utility_scorer(COST):
         assert cross_val_score(model, FRAME, Y, scoring=scoring, **options)[0] == earned
-    by_row = make_utility_scorer(COST, exposure=True).set_score_request(shelf=True)
+    by_row = make_utility_scorer(COST).set_score_request(shelf=True)
     # scikit-learn 1.6 reads the requests of score from the class.
     own = [] if sklearn.__version__.startswith("1.6") else [None]
     options["params"] = {"shelf": SHELF}
