@@ -3,6 +3,7 @@
 import doctest
 import re
 import runpy
+from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -43,6 +44,19 @@ def test_a_pages_code_runs_from_top_to_bottom(page):
         runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
         assert runner.run(test, clear_globs=False).failed == 0
         names = test.globs
+
+
+@pytest.mark.slow
+def test_the_search_on_the_tuning_page_runs_on_a_dask_cluster(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    local = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    small = partial(distributed.LocalCluster, n_workers=1, scheduler_kwargs=local)
+    monkeypatch.setattr("dask.distributed.LocalCluster", small)
+    page, names = (ROOT / "docs/tuning.md").read_text("utf-8"), {"__name__": "__main__"}
+    for code in re.findall(r"^```(?:py|python)\n(.*?)^```$", page, re.M | re.S):
+        exec(code, names)
+    assert names["search"].n_jobs == -1
+    assert names["search"].best_score_ > 0
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)

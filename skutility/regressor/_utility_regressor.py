@@ -189,6 +189,8 @@ default="auto"
     True
     """
 
+    _step_: DecisionStep | None
+
     def __init__(
         self,
         estimator: Any,
@@ -271,37 +273,28 @@ default="auto"
 
         # The utility, and the row weights that follow from it.
         utility = fit_utility(self.utility, training.y, training.user_weights)
-        goal = self._training_goal(
-            utility, limits, training, fit_params | {"exposure": exposure}
-        )
+        keywords = fit_params | {"exposure": exposure}
+        goal = self._training_goal(utility, limits, training, keywords)
         weighting = self._weighting_for(training.counted_y)
         training = with_utility_weights(training, goal, weighting)
         max_regret = choose_max_regret(self.max_regret, goal.payoff)
 
         if self.decision is None:
-            model, kept_weights = fit_without_decision(
-                training,
-                goal,
-                test_weights=self.weighting == "auto",
-                n_jobs=self.n_jobs,
-            )
+            is_auto = self.weighting == "auto"
+            model, weighted = fit_without_decision(training, goal, is_auto, self.n_jobs)
             self._step_ = self.decision_ = self.correlation_ = None
-            self.weighting_ = weighting if kept_weights else 0.0
+            self.weighting_ = weighting if weighted else 0.0
         else:
             # The wrapped model, and each row's distribution around its forecast.
             out_of_fold = distribution._fit(training)
+            model = distribution.estimator_
             # The decision.
-            self._step_ = step = fit_decision_step(
+            self._step_ = fit_decision_step(
                 distribution, out_of_fold, training, goal, max_regret, limits
             )
-            self.decision_ = (
-                None if isinstance(step, ForecastStep) else distribution.method_
-            )
-            model, self.correlation_ = (
-                distribution.estimator_,
-                distribution.correlation_,
-            )
-            self.weighting_ = weighting
+            decides = not isinstance(self._step_, ForecastStep)
+            self.decision_ = distribution.method_ if decides else None
+            self.correlation_, self.weighting_ = distribution.correlation_, weighting
         self.utility_, self.max_regret_, self._limits_ = utility, max_regret, limits
         self._store_fit(model, training)
         return self

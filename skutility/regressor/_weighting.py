@@ -40,7 +40,7 @@ def _relevance(y: Floats, weights: Floats, goal: Goal) -> Floats:
 
 
 def fit_without_decision(
-    training: Training, goal: Goal, *, test_weights: bool, n_jobs: int | None
+    training: Training, goal: Goal, test_weights: bool, n_jobs: int | None
 ) -> tuple[Any, bool]:
     """Return the fitted model, and whether the utility's weights were kept.
 

@@ -3,10 +3,7 @@
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from skutility import (
-    CustomUtility,
-    UtilityWeightedRegressor,
-)
+from skutility import CustomUtility, UtilityWeightedRegressor
 
 
 def wrap(utility, estimator=None, **options):

@@ -2,9 +2,7 @@
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import (
-    Ridge,
-)
+from sklearn.linear_model import Ridge
 
 from skutility import DistributionRegressor
 
