@@ -146,7 +146,7 @@ def _fit(
     prior = prior_coefficients(len(terms), support.box_cox.power)
     censored = ~np.isnan(pooled.censored_at)
     weight = relocation_weight(censored, pooled.weights) if relocate else 0.0
-    rows = _likelihood_data(pooled, probability, terms, support, relocates=weight > 0)
+    rows = _likelihood_data(pooled, probability, terms, prior, support, weight > 0)
     rows = rows._replace(weights=rows.weights / odds**pooled.scheme)
     rows = rows.take(~np.isin(pooled.y, support.point_masses))
     weights = means[0].data.weights
@@ -185,12 +185,12 @@ def _likelihood_data(
     pooled: _Pooled,
     mass_probability: Floats,
     terms: Floats,
+    prior: Floats,
     support: TargetSupport,
     relocates: bool,
 ) -> LikelihoodData:
     """Return the rows with their continuous part's mean, and the terms of δ and σ."""
-    mean = pooled.rate * pooled.exposure
-    mean = (mean - mass_probability * support.mean_of_masses) / (1 - mass_probability)
+    mean = support.mean_off_masses(pooled.rate * pooled.exposure, mass_probability)
     censored, y = ~np.isnan(pooled.censored_at), pooled.y.copy()
     recorded = pooled.censored_at[censored]
     y[censored] = support.lattice.at_least(recorded) if support.lattice else recorded
@@ -209,7 +209,7 @@ def _likelihood_data(
         shift_terms=INTERCEPT_PRIOR
         * np.vstack([own, terms[2:3], spline_basis(mean, knots)]),
         scale_terms=np.vstack([own, terms[2:]]),
-        scale_offset=prior_coefficients(len(terms), support.box_cox.power) @ terms,
+        scale_offset=prior @ terms,
     )
 
 

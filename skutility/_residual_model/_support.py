@@ -57,14 +57,15 @@ class TargetSupport(Support):
         is_exact = np.isnan(training.censored_at)
         y, data = training.y[(copies > 0) & is_exact], schemes[0]
         has_exposure = training.rows.exposure is not None
+        is_sorted = _is_sorted_by_target(data)
 
         lattice = Lattice.of(np.unique(y))
         if not has_exposure:
             # Blocked folds show whether later rows bring new values.
-            strictest = data if _is_sorted_by_target(data) else schemes[-1]
+            strictest = data if is_sorted else schemes[-1]
             ordinal = OrdinalLattice.found_in(y, strictest.y, strictest.folds, lattice)
             lattice = ordinal or lattice
-        low, high = _limits(y, data, lattice, bounds, has_exposure)
+        low, high = _limits(y, data, lattice, bounds, has_exposure, is_sorted)
         if not is_exact.all():
             # Values pile up under the point of censoring, which is no limit of y.
             high = bounds[1]
@@ -117,6 +118,10 @@ class TargetSupport(Support):
     def mean_of_masses(self) -> float:
         return float(self.point_masses @ self.mass_shares)
 
+    def mean_off_masses(self, mean: Floats, mass_probability: Floats) -> Floats:
+        """Return the mean of the outcomes that are no point mass."""
+        return (mean - mass_probability * self.mean_of_masses) / (1 - mass_probability)
+
     def cap_mass_probability(self, probability: Floats, mean: Floats) -> Floats:
         """Lower the point masses' probability until other values can give this mean."""
         (low, high), masses = self.mean_limits, self.mean_of_masses
@@ -132,11 +137,12 @@ def _limits(
     lattice: Lattice | None,
     bounds: tuple[float, float],
     has_exposure: bool,
+    is_sorted: bool,
 ) -> list[float]:
     """Return the user's bounds, or in their place the ends at which y clearly stops."""
     limits, one_sign = list(bounds), keeps_sign(y, *bounds)
     error = root_mean_square(winsorise(data.y - data.forecast * data.exposure))
-    counts, is_sorted = np.unique(y, return_counts=True)[1], _is_sorted_by_target(data)
+    counts = np.unique(y, return_counts=True)[1]
     share = _EXPECTED_MASS_SHARE if isinstance(lattice, OrdinalLattice) else _MASS_SHARE
     for side, end, inwards in (0, y.min(), 1), (1, y.max(), -1):
         rows = np.flatnonzero(y == end)

@@ -96,8 +96,7 @@ class TransformationModel(Family):
     def continuous_part(self, parameters: Parameters) -> tuple[Floats, Floats]:
         """Return the mean and the probability of all outcomes but the point masses."""
         on_masses = getattr(parameters, "mass_probability", np.zeros(len(parameters)))
-        rest = parameters.mean - on_masses * self.support.mean_of_masses
-        return rest / (1 - on_masses), 1 - on_masses
+        return self.support.mean_off_masses(parameters.mean, on_masses), 1 - on_masses
 
     def mean_at(self, location: Floats, scale: Floats) -> Floats:
         """Return the mean of the continuous part; ``location`` is m / σ."""

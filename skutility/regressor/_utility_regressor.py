@@ -25,7 +25,7 @@ from skutility._wrapping import (
     consumes,
     rows_in,
 )
-from skutility.decision import Choices, Goal, check_on_target
+from skutility.decision import Allowed, Choices, Goal, check_on_target
 from skutility.metrics import check_censored_is_given, mean_utility, scored_rows
 from skutility.regressor._decision_step import (
     DecisionStep,
@@ -52,6 +52,7 @@ from skutility.regressor._settings import (
 from skutility.regressor._weighting import fit_without_decision, with_utility_weights
 from skutility.utility import (
     BaseUtility,
+    RowValues,
     UtilityLike,
     fit_utility,
     names_per_row,
@@ -265,6 +266,8 @@ default="auto"
         forget_fit(self)
         self._check_params()
         limits = ActionLimits.of(self.choices, self.bounds, self.action_bounds)
+        keywords = fit_params | {"exposure": exposure}
+        allowed = limits.in_training_rows(X, keywords)
         params = self._params_for_model_fit(fit_params)
         training = Training.of(self, X, y, sample_weight, groups, exposure, params)
         checked_bounds(self.bounds, training.counted_y)
@@ -273,8 +276,7 @@ default="auto"
 
         # The utility, and the row weights that follow from it.
         utility = fit_utility(self.utility, training.y, training.user_weights)
-        keywords = fit_params | {"exposure": exposure}
-        goal = self._training_goal(utility, limits, training, keywords)
+        goal = self._training_goal(utility, allowed, training, keywords)
         weighting = self._weighting_for(training.counted_y)
         training = with_utility_weights(training, goal, weighting)
         max_regret = choose_max_regret(self.max_regret, goal.payoff)
@@ -314,16 +316,16 @@ default="auto"
     def _training_goal(
         self,
         utility: BaseUtility,
-        limits: ActionLimits,
+        allowed: Allowed,
         training: Training,
         keywords: dict[str, Any],
     ) -> Goal:
-        """Read the per-row prices and limits, and try the payoff on the target."""
+        """Read the per-row prices, and try the payoff on the target."""
         payoff, X = payoff_of(utility), training.rows.X
         given = {name: keywords.get(name) for name in names_per_row(self.utility)}
         values = training_values(payoff, given, len(training.y), X)
-        goal = Goal(payoff, values, limits.in_training_rows(X, keywords))
-        named_limits = {name: name for name in limit_names(limits.action_bounds)}
+        goal = Goal(payoff, values, allowed)
+        named_limits = {name: name for name in limit_names(self.action_bounds)}
         check_score_gets({**payoff.per_row, **named_limits}, X)
         counted = goal.take(np.flatnonzero(training.case_weights))
         check_on_target(payoff, training.counted_y, counted.allowed, counted.values)
@@ -353,18 +355,25 @@ default="auto"
         ]
         return {name: value for name, value in params.items() if name not in own}
 
+    def _row_values(
+        self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
+    ) -> RowValues:
+        """Read the payoff's per-row values from the keywords, or else from X."""
+        payoff, keywords = payoff_of(self.utility_), params | {"exposure": exposure}
+        given = {name: keywords.get(name) for name in payoff.per_row}
+        by_name = all(isinstance(at, str | None) for at in payoff.per_row.values())
+        table = X if by_name else with_columns(X, self._columns_)
+        return row_values(payoff, given, rows_in(X), table) if given else {}
+
     def _query_and_goal(
         self, X: Any, exposure: ArrayLike | None, params: dict[str, Any]
     ) -> tuple[Query, Goal]:
         """Check new rows, and read their per-row prices and limits."""
         check_is_fitted(self)
-        payoff, keywords = payoff_of(self.utility_), params | {"exposure": exposure}
-        given = {name: keywords.get(name) for name in payoff.per_row}
-        by_name = all(isinstance(at, str | None) for at in payoff.per_row.values())
-        table = X if by_name else with_columns(X, self._columns_)
-        values = row_values(payoff, given, rows_in(X), table) if given else {}
-        goal = Goal(payoff, values, self._limits_.in_rows(X, keywords))
-        return self._query(X, exposure, self._params_for_model(params)), goal
+        values = self._row_values(X, exposure, params)
+        allowed = self._limits_.in_rows(X, params | {"exposure": exposure})
+        query = self._query(X, exposure, self._params_for_model(params))
+        return query, Goal(payoff_of(self.utility_), values, allowed)
 
     def predict(
         self, X: Any, *, exposure: ArrayLike | None = None, **params: Any
@@ -470,7 +479,7 @@ default="auto"
         check_censored_is_given(self, censored)
         predictions = self.predict(X, exposure=exposure, **params)
         y, sample_weight, horizon = scored_rows(y, censored, sample_weight)
-        values: dict[str, Any] = self._query_and_goal(X, exposure, params)[1].values
+        values: dict[str, Any] = self._row_values(X, exposure, params)
         predictions, utility = np.minimum(predictions, horizon), self.utility_
         return float(
             mean_utility(
